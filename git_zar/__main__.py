@@ -1,0 +1,3 @@
+from git_zar.cli.main import run
+
+run()

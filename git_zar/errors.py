@@ -1,0 +1,50 @@
+"""What went wrong, where, and the way out."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Diagnostic(Struct, frozen=True):
+    severity: Literal["error", "warning"]
+    code: str
+    path: str
+    message: str
+    hint: str = ""
+
+    def as_warning(self) -> "Diagnostic":
+        return Diagnostic("warning", self.code, self.path, self.message, self.hint)
+
+    def published(self) -> dict[str, str]:
+        """The four fields of the JSON protocol, which has no place of its own for the hint."""
+        message = f"{self.message} {self.hint}".strip()
+        return {"severity": self.severity, "code": self.code, "path": self.path, "message": message}
+
+
+def fault(code: str, message: str, hint: str = "", path: str = "") -> Diagnostic:
+    return Diagnostic("error", code, path, message, hint)
+
+
+def warning(code: str, message: str, hint: str = "", path: str = "") -> Diagnostic:
+    return Diagnostic("warning", code, path, message, hint)
+
+
+class ZarError(Exception):
+    """A refusal. The command that raises it has changed no record."""
+
+    def __init__(self, code: str, message: str, hint: str = "", path: str = "") -> None:
+        super().__init__(message)
+        self.diagnostics = [fault(code, message, hint, path)]
+
+    @property
+    def first(self) -> Diagnostic:
+        return self.diagnostics[0]
+
+
+def refuse(faults: Iterable[Diagnostic]) -> None:
+    """Raise one error that carries every fault, if there is any."""
+    if found := list(faults):
+        error = ZarError(found[0].code, found[0].message)
+        error.diagnostics = found
+        raise error
