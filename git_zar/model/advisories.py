@@ -1,0 +1,109 @@
+"""The warnings that follow from the records alone, without opening any evidence."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from git_zar.errors import Diagnostic, warning
+from git_zar.model.history import History, Row
+from git_zar.model.layout import name_of
+from git_zar.model.records import (
+    Candidate,
+    Experiment,
+    Memory,
+    Record,
+    Review,
+    Statement,
+    Submission,
+    evidence_of,
+)
+from git_zar.model.times import order
+
+Notes = Iterator[tuple[str, str]]
+
+
+class Count(Struct):
+    severity: str
+    code: str
+    count: int
+
+
+def about(history: History, record: Record) -> list[Diagnostic]:
+    if isinstance(record, Experiment):
+        notes = list(_experiment(history, history.rows[record.id]))
+    else:
+        notes = list(_statement(history, record)) if isinstance(record, Statement) else []
+    notes += [
+        ("evidence_unverified", f"{record.id} {pointer} is a {item.kind}, which cannot be checked.")
+        for pointer, item in evidence_of(record).items()
+        if not item.is_local
+    ]
+    return [warning(code, message, path=name_of(record)) for code, message in notes]
+
+
+def counts(history: History, *more: str) -> list[Count]:
+    """How often `about` gives each code over the whole history."""
+    tally = Counter(more)
+    for row in history.rows.values():
+        if row.unverified:
+            tally["evidence_unverified"] += row.unverified
+        if history.successors or row.candidate_id:
+            for code, _ in _experiment(history, row):
+                tally[code] += 1
+    for record in history.statements.values():
+        tally.update(each.code for each in about(history, record))
+    return [Count("warning", code, count) for code, count in sorted(tally.items())]
+
+
+def summarised(tally: list[Count]) -> list[Diagnostic]:
+    return [warning(each.code, f"Count: {each.count}.") for each in tally]
+
+
+def forecast_is_late(candidate: Candidate, experiment: Experiment) -> bool:
+    started = experiment.execution.started_at
+    return started is not None and order(candidate.created_at) > order(started)
+
+
+def memory_is_stale(history: History, memory_id: str) -> bool:
+    memory = history.find(Memory, memory_id)
+    return memory_id in history.successors or (memory is not None and memory.status == "retired")
+
+
+def _experiment(history: History, row: Row) -> Notes:
+    replaced = history.successors
+    if row.id in replaced:
+        yield "experiment_superseded", f"{row.id} was corrected by {replaced[row.id][0]}."
+    for target in (row.parent_id, row.baseline_id):
+        if target in replaced:
+            yield "reference_superseded", f"{row.id} builds on {target}, which was corrected."
+    for target in row.review_ids:
+        if target in replaced:
+            yield "review_superseded", f"{row.id} cites {target}, which is superseded."
+    if row.candidate_id and (candidate := history.find(Candidate, row.candidate_id)):
+        if candidate.id in replaced:
+            yield "candidate_superseded", f"{row.id} follows {candidate.id}, which is superseded."
+        if forecast_is_late(candidate, history.experiment(row.id)):
+            yield "candidate_forecast_timing", f"{candidate.id} was written after {row.id} began."
+
+
+def _statement(history: History, record: Statement) -> Notes:
+    def corrected(code: str, *targets: str | None) -> Notes:
+        for target in targets:
+            if target in history.successors:
+                yield code, f"{record.id} rests on {target}, which was corrected."
+
+    match record:
+        case Review():
+            yield "freshness_unknown", f"{record.id} holds for the code and data that it names."
+        case Submission():
+            yield from corrected("reference_superseded", record.experiment_id)
+        case Memory():
+            sources = record.failure_experiment_id, record.resolution_experiment_id
+            yield from corrected("memory_source_superseded", *sources)
+        case Candidate():
+            yield from corrected("candidate_source_superseded", record.parent_id)
+            for memory_id in record.memory_ids:
+                if memory_is_stale(history, memory_id):
+                    message = f"{record.id} cites {memory_id}, which is superseded or retired."
+                    yield "candidate_memory_stale", message

@@ -1,0 +1,138 @@
+"""JSON bytes to typed documents and back, with numbers exact from token to token."""
+
+import json
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
+
+from git_zar.errors import ZarError
+from git_zar.model import records
+from git_zar.model.numbers import exact
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+MAX_BYTES = 4 * 2**20
+MAX_DEPTH = 32
+
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
+_PATTERNS = {
+    records.ID_PATTERN: "an ID (1 to 64 of a-z, 0-9 and -)",
+    records.HASH_PATTERN: "a SHA-256 in lower-case hex",
+    records.TIME_PATTERN: "a time like 2026-01-31T08:00:00Z",
+    records.TEXT_PATTERN: "text that is not blank",
+}
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Json:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise ValueError(f"the key {key[:40]!r} appears twice")
+            seen.add(key)
+    # With Decimal as a built-in type (see `convert`), msgspec takes no integer for one either.
+    for key in ("score", "min_delta", "run_seconds"):
+        if type(result.get(key)) is int:
+            result[key] = Decimal(result[key])
+    if isinstance(metrics := result.get("metrics"), dict):
+        metrics.update({key: Decimal(v) for key, v in metrics.items() if type(v) is int})
+    return result
+
+
+def _not_finite(token: str) -> NoReturn:
+    raise ValueError(f"{token} is not a finite number")
+
+
+def _check_depth(document: Json) -> None:
+    level: list[Any] = [document]
+    for _ in range(MAX_DEPTH):
+        children = (c for node in level for c in (node.values() if type(node) is dict else node))
+        if not (level := [child for child in children if isinstance(child, dict | list)]):
+            return
+    raise RecursionError
+
+
+def loads(data: bytes, path: str, constant: Callable[[str], object] = _not_finite) -> Json:
+    """One JSON object, within the limits. `constant` receives NaN and Infinity."""
+    try:
+        if len(data) > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MiB")
+        document = json.loads(
+            data,
+            object_pairs_hook=_object,
+            parse_float=exact,
+            parse_int=lambda token: int(exact(token)),
+            parse_constant=constant,
+        )
+        if not isinstance(document, dict):
+            raise ValueError("it must hold one object")
+        if data.count(b"{") + data.count(b"[") > MAX_DEPTH:
+            _check_depth(document)
+        _ENCODER.encode(document)  # fails on half a surrogate pair, which UTF-8 cannot store
+    except RecursionError:
+        cause = f"it is nested more than {MAX_DEPTH} levels deep"
+    except ValueError as error:
+        cause = "it has merge conflict markers" if b"<<<<<<< " in data else str(error)
+    else:
+        return document
+    raise ZarError("json", f"Cannot read {path} as JSON: {cause}.", "Mend the file.", path)
+
+
+def convert(document: Json, kind: type[T], path: str) -> T:
+    try:
+        # Naming Decimal as a built-in type stops msgspec from taking "NaN" for one.
+        return msgspec.convert(document, kind, builtin_types=(Decimal,))
+    except msgspec.ValidationError as error:
+        cause = str(error)[:400]
+        for pattern, meaning in _PATTERNS.items():
+            cause = cause.replace(f"`str` matching regex {pattern!r}", meaning)
+        hint = "`git zar schema KIND` prints the fields."
+        raise ZarError("schema", f"{path}: {cause}.", hint, path) from None
+
+
+def trusted(data: bytes, kind: type[T]) -> T:
+    """Decode bytes that have passed validation before, several times faster."""
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except ValueError:  # a byte order mark, or UTF-16
+        return convert(loads(data, ""), kind, "")
+
+
+def plain(value: object) -> Json:
+    result: Json = msgspec.to_builtins(value, builtin_types=(Decimal,))
+    return result
+
+
+def dumps(value: object) -> bytes:
+    try:
+        return _ENCODER.encode(value)
+    except UnicodeEncodeError:  # a file name or argument that was not UTF-8
+        return _ENCODER.encode(_scrubbed(plain(value)))
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, str):
+        return re.sub(r"[\ud800-\udfff]", "\ufffd", value)
+    if isinstance(value, dict):
+        return {_scrubbed(key): _scrubbed(item) for key, item in value.items()}
+    return [_scrubbed(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def pretty(value: object) -> bytes:
+    """The form of a stored file: indented, so that diffs and merges read well."""
+    return msgspec.json.format(dumps(value), indent=2) + b"\n"
+
+
+def keeping_unknown(old: Any, new: Any) -> Any:
+    """`new`, with the keys that only `old` has: a later release may have written them."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        known = {key: keeping_unknown(old.get(key), value) for key, value in new.items()}
+        return known | {key: value for key, value in old.items() if key not in new}
+    if isinstance(old, list) and isinstance(new, list):
+        return [*map(keeping_unknown, old, new), *new[len(old) :]]
+    return new

@@ -1,0 +1,125 @@
+"""Format 1's comparison of two experiments: exact, and silent about noise."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+
+from msgspec import Struct
+
+from git_zar.model.history import History, Row
+from git_zar.model.numbers import EXACT, gain
+from git_zar.model.records import Experiment
+
+CodeOf = Callable[[Row], str]
+"""Names an experiment's code, alike for commits that differ only in their records."""
+
+
+class Ratio(Struct):
+    numerator: int
+    denominator: int
+
+    @classmethod
+    def of(cls, value: Fraction) -> "Ratio":
+        return cls(value.numerator, value.denominator)
+
+
+class Repeats(Struct):
+    count: int
+    experiment_ids: list[str]
+    excluded_ids: list[str]
+    distinct_known_seeds: int
+    unknown_seed_count: int
+    mean: Ratio | None
+    sample_variance: Ratio | None
+    limitation: str = "Covers recorded runs; it cannot tell whether a seed reached the training."
+
+
+class Delta(Struct):
+    base_id: str
+    candidate_id: str
+    comparable: bool
+    reasons: list[str]
+    raw_delta: Decimal | None
+    improvement: Decimal | None
+    min_delta: Decimal
+    meets_min_delta: bool | None
+
+
+def _unlike(base: Experiment, candidate: Experiment) -> list[str]:
+    first, second = base.run_context, candidate.run_context
+    checks = {
+        "comparison_mismatch": base.comparison != candidate.comparison,
+        "environment_mismatch": base.environment != candidate.environment,
+        "environment_unknown": not (base.environment.is_known and candidate.environment.is_known),
+        "run_context_unknown": not (first and second),
+        "scope_mismatch": first and second and first.scope != second.scope,
+        "budget_mismatch": first and second and first.budget_ref != second.budget_ref,
+    }
+    return [reason for reason, holds in checks.items() if holds]
+
+
+def reasons_against(history: History, base: Experiment, candidate: Experiment) -> list[str]:
+    reasons = ["same_experiment"] if base.id == candidate.id else []
+    for side, each in (("base", base), ("candidate", candidate)):
+        checks = {
+            f"{side}_superseded": each.id in history.successors,
+            "baseline_superseded": each.baseline_id in history.successors,
+            f"{side}_not_succeeded": each.execution.status != "succeeded",
+            f"{side}_invalid_decision": each.decision and each.decision.validity != "valid",
+        }
+        reasons += [reason for reason, holds in checks.items() if holds]
+    return list(dict.fromkeys(reasons + _unlike(base, candidate)))
+
+
+def obstacles(history: History, experiment: Experiment) -> list[str]:
+    """The reasons why format 1 would not let this experiment be kept."""
+    if experiment.baseline_id:
+        return reasons_against(history, history.experiment(experiment.baseline_id), experiment)
+    return _unlike(experiment, experiment)
+
+
+def delta(history: History, base: Experiment, candidate: Experiment) -> Delta:
+    reasons, least = reasons_against(history, base, candidate), candidate.comparison.min_delta
+    before, after = base.execution.score, candidate.execution.score
+    if reasons or before is None or after is None:
+        return Delta(base.id, candidate.id, False, reasons, None, None, least, None)
+    raw, better = EXACT.subtract(after, before), gain(base.comparison.direction, before, after)
+    return Delta(
+        base.id, candidate.id, True, [], raw, better, least, better > 0 and better >= least
+    )
+
+
+def moments(scores: list[Decimal]) -> tuple[Fraction, Fraction]:
+    """The mean, and the sum of squared deviations from it."""
+    values = [Fraction(score) for score in scores]
+    mean = sum(values, Fraction()) / len(values)
+    return mean, sum(((value - mean) ** 2 for value in values), Fraction())
+
+
+def repeats(history: History, experiment: Experiment, code_of: CodeOf) -> Repeats:
+    anchor, parents = history.rows[experiment.id], set(history.chain(experiment.id))
+    related = [
+        row
+        for row in history.rows.values()
+        if row is anchor or (row.kind == "confirmation" and row.parent_id in parents)
+    ]
+    counted, excluded = [], []
+    for row in sorted(related, key=lambda row: row.id):
+        alike = (row.terms, row.recipe) == (anchor.terms, anchor.recipe)
+        alike = alike and (row.code_ref == anchor.code_ref or code_of(row) == code_of(anchor))
+        known = row.scope is not None and experiment.environment.is_known
+        if alike and known and row.is_sound and row.id not in history.successors:
+            counted.append(row)
+        else:
+            excluded.append(row.id)
+    scores = [row.score for row in counted if row.score is not None]
+    mean, squares = moments(scores) if scores else (None, Fraction())
+    return Repeats(
+        count=len(counted),
+        experiment_ids=[row.id for row in counted],
+        excluded_ids=excluded,
+        distinct_known_seeds=len({row.seed for row in counted} - {None}),
+        unknown_seed_count=sum(row.seed is None for row in counted),
+        mean=None if mean is None else Ratio.of(mean),
+        sample_variance=Ratio.of(squares / (len(scores) - 1)) if len(scores) > 1 else None,
+    )

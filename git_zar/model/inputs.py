@@ -1,0 +1,106 @@
+"""What `--file` takes: a record without the fields that the tool fills in."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from git_zar.model import codec
+from git_zar.model.records import (
+    TIME_PATTERN,
+    Candidate,
+    Command,
+    Decision,
+    Execution,
+    Experiment,
+    Id,
+    Memory,
+    Part,
+    Positive,
+    Project,
+    Purpose,
+    Review,
+    RunContext,
+    SomeEvidence,
+    Statement,
+    Submission,
+    Text,
+)
+from git_zar.model.times import in_utc
+
+T = TypeVar("T")
+FILLED_BY_TOOL = ("schema_version", "revision", "created_at", "updated_at", "conditions")
+
+
+class Plan(Part, frozen=True):
+    id: Id
+    kind: Purpose
+    hypothesis: Text
+    parent_id: Id | None
+    baseline_id: Id | None
+    code_ref: Text
+    config_ref: Text
+    command: Command
+    review_ids: list[Id]
+    run_context: RunContext | None
+    candidate_id: Id | None
+
+
+class Amendment(Part, frozen=True):
+    id: Id
+    revision: Positive
+    execution: Execution
+    reason: Text
+    evidence: SomeEvidence
+
+
+class Ruling(Part, frozen=True):
+    revision: Positive
+    decision: Decision
+
+
+def draft_of(kind: type[Statement]) -> type[Any]:
+    """The input type for a review, submission, memory or candidate."""
+    fields = [
+        (f.name, f.type) for f in msgspec.structs.fields(kind) if f.name not in FILLED_BY_TOOL
+    ]
+    return msgspec.defstruct(kind.__name__, fields, forbid_unknown_fields=True)
+
+
+def input_types() -> dict[str, tuple[type[Any], bool]]:
+    """Each input's type, and whether its nullable fields and arrays may be left out."""
+    drafts = (Review, Submission, Memory, Candidate)
+    return {
+        "project": (Project, False),
+        "experiment": (Plan, True),
+        "update": (Experiment, False),
+        "correction": (Amendment, False),
+        "decision": (Ruling, True),
+    } | {kind.__name__.lower(): (draft_of(kind), True) for kind in drafts}
+
+
+def can_be_left_out(kind: inspect.Type) -> bool:
+    is_list = isinstance(kind, inspect.ListType) and not kind.min_length
+    return is_list or (isinstance(kind, inspect.UnionType) and kind.includes_none)
+
+
+def read(document: codec.Json, kind: type[T], path: str, *, sparse: bool) -> T:
+    return codec.convert(_completed(document, inspect.type_info(kind), sparse), kind, path)
+
+
+def _completed(value: Any, kind: inspect.Type, sparse: bool) -> Any:
+    """The value with its times in UTC and, if `sparse`, what was left out filled in."""
+    if isinstance(kind, inspect.UnionType):
+        return _completed(value, kind.types[0], sparse)
+    if isinstance(kind, inspect.StrType) and isinstance(value, str):
+        return in_utc(value) if kind.pattern == TIME_PATTERN else value
+    if isinstance(kind, inspect.ListType) and isinstance(value, list):
+        return [_completed(item, kind.item_type, sparse) for item in value]
+    if isinstance(kind, inspect.StructType) and isinstance(value, dict):
+        value = dict(value)
+        for field in kind.fields:
+            if field.name in value:
+                value[field.name] = _completed(value[field.name], field.type, sparse)
+            elif sparse and can_be_left_out(field.type):
+                value[field.name] = [] if isinstance(field.type, inspect.ListType) else None
+    return value

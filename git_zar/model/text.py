@@ -1,0 +1,33 @@
+"""Recorded text made harmless for a terminal, a note or a trailer."""
+
+import re
+from collections.abc import Iterable
+
+# Controls, line and paragraph separators, bidirectional overrides and lone surrogates.
+_UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def inert(text: str) -> str:
+    """The text with every control character but newline and tab spelled out."""
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = inert(" ".join(text.split()))
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def one_word(text: str) -> str:
+    return one_line(text).replace(" ", "_")
+
+
+def listed(items: Iterable[str], most: int = 5) -> str:
+    names = list(items)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(one_line(name, 80) for name in names[:most]) + rest
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
