@@ -1,0 +1,1 @@
+"""Outside files as values: scores in logs, evidence pages, histories to import."""

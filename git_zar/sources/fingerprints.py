@@ -1,0 +1,37 @@
+"""One SHA-256 for a data or evaluator path, be it a file or a folder."""
+
+import hashlib
+import os
+from collections.abc import Callable, Container, Iterator
+from pathlib import Path
+
+from git_zar.model.layout import STORE
+
+MISSING = "missing"
+# Running or opening the code creates these; they are not inputs.
+_LITTER = {"__pycache__", ".ipynb_checkpoints", ".DS_Store", "Thumbs.db", ".git", STORE}
+
+
+def files_below(path: Path, outputs: Container[str]) -> Iterator[str]:
+    """The files that make up the path, in a fixed order. Links are followed, loops are not."""
+    if path.is_file():
+        yield str(path)
+    visited = set()
+    for folder, folders, names in os.walk(path, followlinks=True):
+        real = os.path.realpath(folder)
+        folders[:] = [] if real in visited else sorted(set(folders) - _LITTER)
+        for name in () if real in visited else sorted(set(names) - _LITTER):
+            file = os.path.join(folder, name)
+            if file not in outputs and os.path.isfile(file):
+                yield file
+        visited.add(real)
+
+
+def fingerprint(path: Path, files: list[str], sha256_of: Callable[[str], str]) -> str:
+    if not path.is_dir():
+        return sha256_of(files[0]) if files else MISSING
+    digest = hashlib.sha256()
+    for file in files:
+        name = file[len(str(path)) + 1 :].replace(os.sep, "/")
+        digest.update(os.fsencode(f"{name}\0{sha256_of(file)}\0"))
+    return digest.hexdigest()
