@@ -1,0 +1,101 @@
+"""Questions about code commits. They work in every repository that git itself can read."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+
+from git_zar.git.repository import Repository
+from git_zar.git.worktree import CODE
+from git_zar.model.layout import STORE
+
+_PLAIN_DIFF = ("diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
+_BATCH = 200
+
+
+def read_objects(repo: Repository, names: Sequence[str]) -> list[tuple[str, bytes] | None]:
+    """The ID and content of each named object, such as `HEAD:train.py`; None if it is absent."""
+    if not names:
+        return []
+    asked = b"".join(os.fsencode(name.replace("\n", " ")) + b"\n" for name in names)
+    output, at = repo.run("cat-file", "--batch", stdin=asked, env={"GIT_NO_LAZY_FETCH": "1"}), 0
+    found: list[tuple[str, bytes] | None] = []
+    for _ in names:
+        end = output.index(b"\n", at)
+        words, at = output[at:end].split(b" "), end + 1
+        if words[-1].isdigit():
+            found.append((words[0].decode(), output[at : at + int(words[-1])]))
+            at += int(words[-1]) + 1
+        else:
+            found.append(None)
+    return found
+
+
+def existing(repo: Repository, commits: Iterable[str]) -> dict[str, str]:
+    """The full ID of each of these commits that the repository has."""
+    names = [name for name in dict.fromkeys(commits) if name.isprintable()]
+    asked = "".join(f"{name}\n" for name in names).encode()
+    shape = "--batch-check=%(objectname) %(objecttype)"
+    output = repo.run("cat-file", shape, stdin=asked, env={"GIT_NO_LAZY_FETCH": "1"})
+    lines = zip(names, output.decode().splitlines(), strict=True)
+    return {name: line[:-7] for name, line in lines if line.endswith(" commit")}
+
+
+def code_names(
+    repo: Repository, commits: Sequence[str], locations: Iterable[str]
+) -> dict[str, str]:
+    """A name for each commit's tree without the stores at `locations`. Absent commits get none."""
+    folders = {""} | {
+        location[: at + 1] for location in locations for at, c in enumerate(location) if c == "/"
+    }
+    ordered, names = sorted(folders), {}
+    for first in range(0, len(commits), _BATCH):
+        batch = commits[first : first + _BATCH]
+        trees = iter(read_objects(repo, [f"{c}:{folder}" for c in batch for folder in ordered]))
+        for commit in batch:
+            found = {folder: next(trees) for folder in ordered}
+            if found[""]:
+                names[commit] = _without_stores(found, "").hex()[:24]
+    return names
+
+
+def _without_stores(trees: dict[str, tuple[str, bytes] | None], folder: str) -> bytes:
+    """The ID that the folder's tree would have; empty if nothing would be left of it."""
+    oid, data = trees[folder] or ("", b"")
+    kept, at = [], 0
+    while at < len(data):
+        end = data.index(b"\0", at) + 1
+        head, target = data[at:end], data[end : (at := end + len(oid) // 2)]
+        mode, _, name = os.fsdecode(head[:-1]).partition(" ")
+        if mode == "40000" and f"{folder}{name}/" in trees:
+            target = _without_stores(trees, f"{folder}{name}/")
+        if target and name != STORE:
+            kept.append(head + target)
+    body = b"".join(kept)
+    algorithm = hashlib.sha256 if len(oid) == 64 else hashlib.sha1
+    return algorithm(b"tree %d\0" % len(body) + body).digest() if body or not folder else b""
+
+
+def is_ancestor(repo: Repository, commit: str, of: str) -> bool:
+    return repo.ask("merge-base", "--is-ancestor", commit, of) is not None
+
+
+def ancestors(repo: Repository, commit: str, most: int = -1) -> list[str]:
+    """The commit and its ancestors, nearest first."""
+    return repo.run("rev-list", f"--max-count={most}", commit, "--").decode().split()
+
+
+def latest_subject(repo: Repository) -> str:
+    """The subject of the latest commit that changed code."""
+    options = ("--no-show-signature", "--encoding=UTF-8", "--format=%s")
+    return repo.run("log", "-1", *options, "HEAD", "--", *CODE).decode(errors="replace").strip()
+
+
+def patch_between(repo: Repository, old: str, new: str, *options: str) -> str:
+    return repo.run(*_PLAIN_DIFF, *options, old, new, "--", *CODE).decode(errors="replace")
+
+
+def patch_name(repo: Repository, old: str, new: str) -> str | None:
+    """Alike for the same edit on any base: it covers the files and the changed lines alone."""
+    lines = patch_between(repo, old, new, "-U0", "--binary").split("\n")
+    kept = "\n".join(line.rstrip() for line in lines if not line.startswith(("@@", "index ")))
+    return hashlib.sha256(kept.encode()).hexdigest()[:24] if kept else None
