@@ -1,0 +1,81 @@
+"""Copies of logs and other evidence, which outlive the next run and the next edit."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from git_zar.model.layout import LOGS, STORE, is_log
+from git_zar.model.records import Evidence
+from git_zar.sources.files import BLOCK, open_regular, sha256_of
+from git_zar.store import drafts, files
+from git_zar.store.place import Store
+from git_zar.store.read import Snapshot
+
+JOURNAL_LIMIT = 16 * 2**20
+"""A larger log stays in the work tree's store only."""
+
+
+class Capture(Struct, frozen=True):
+    """A file as it was at one moment."""
+
+    origin: str
+    sha256: str
+    path: Path
+    """Where those bytes can be read until the write."""
+    name: str | None
+    """Its name in the store; None if it is not archived."""
+
+    def evidence(self, locator: str | None = None) -> Evidence:
+        ref = f"{STORE}/{self.name}" if self.name else self.origin
+        return Evidence("file", ref, locator, self.sha256)
+
+
+def log_name(sha256: str, label: str) -> str:
+    """The hash is part of the name, so one name never stands for two contents."""
+    stem, dot, suffix = re.sub(r"[^A-Za-z0-9._-]+", "_", label)[-100:].partition(".")
+    stem = stem.lower().lstrip("_-") or "file"
+    return f"{LOGS}/{stem}-{sha256[:10]}{dot}{suffix}".rstrip(".")
+
+
+def capture(store: Store, cleanup: ExitStack, origin: str, label: str | None) -> Capture:
+    """Hash the file at a record's path and, given a label to name it by, copy it in that pass."""
+    source = store.root / origin
+    if label is None:
+        return Capture(origin, sha256_of(source), source, None)
+    files.require_real_folders(store)
+    digest = hashlib.sha256()
+
+    def blocks(file: BinaryIO) -> Iterator[bytes]:
+        size = source.stat().st_size
+        while block := file.read(BLOCK):
+            digest.update(block)
+            store.progress(f"Archiving {source.name}", file.tell(), size)
+            yield block
+
+    with open_regular(source) as file:
+        path = drafts.draft(store, blocks(file))
+    cleanup.callback(path.unlink, missing_ok=True)
+    return Capture(origin, digest.hexdigest(), path, log_name(digest.hexdigest(), label))
+
+
+def archived_as(ref: str) -> str | None:
+    name = ref.removeprefix(f"{STORE}/")
+    return name if name != ref and is_log(name) else None
+
+
+def open_evidence(snapshot: Snapshot, ref: str) -> BinaryIO:
+    """The file, or the journal's copy of an archived one that the work tree lacks."""
+    try:
+        return open_regular(ref if Path(ref).is_absolute() else f"{snapshot.store.root}/{ref}")
+    except FileNotFoundError:
+        name = archived_as(ref)
+        journal = snapshot.journal if name and snapshot.tip else None
+        if journal and name and (data := journal.read(name)) is not None:
+            return io.BytesIO(data)
+        raise

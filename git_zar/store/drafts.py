@@ -1,0 +1,68 @@
+"""Putting files into the store: written aside and flushed, then renamed into place."""
+
+import os
+import stat
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from git_zar.model.layout import FOLDERS, LOGS, PROGRAM, REPORTS
+from git_zar.store.place import Store
+
+_PREFIX = ".draft-"
+_ABANDONED_AFTER = 3600
+
+
+def draft(store: Store, blocks: Iterable[bytes], *, flush: bool = True) -> Path:
+    """A new owner-only file among the logs, where git ignores whatever a kill leaves behind."""
+    folder = store.folder / LOGS
+    ignore = folder / ".gitignore"
+    if not ignore.exists() or not ignore.stat().st_size:
+        folder.mkdir(parents=True, exist_ok=True)
+        ignore.write_bytes(b"*\n")
+    path = folder / f"{_PREFIX}{os.urandom(8).hex()}"
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.writelines(blocks)
+            file.flush()
+            if flush:
+                os.fsync(file.fileno())
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+    return path
+
+
+def place(source: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    if target.is_file() and not target.is_symlink():
+        source.chmod(stat.S_IMODE(target.stat().st_mode))
+    elif target.name == PROGRAM:
+        source.chmod(0o644)
+    source.replace(target)
+
+
+def flush_folders(folders: Iterable[Path]) -> None:
+    for folder in () if os.name == "nt" else set(folders):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def scaffold(store: Store) -> None:
+    """Git drops empty folders, and `zar` fails without them."""
+    for name in (*FOLDERS, REPORTS):
+        (store.folder / name).mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(keep := store.folder / name / ".gitkeep"):
+            keep.touch()
+
+
+def sweep(store: Store) -> None:
+    """Delete the drafts of killed commands. A young one may be a log that is still being copied."""
+    for path in (store.folder / LOGS).glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
+                path.unlink()

@@ -1,0 +1,203 @@
+"""Merging a journal that was fetched into ours. What arrives is validated like any input.
+
+In a clash the version that was published first wins, so that every clone ends up with the same.
+"""
+
+import hashlib
+
+from git_zar.errors import Diagnostic, ZarError, warning
+from git_zar.git.journal import Journal, is_bookkeeping, version_name
+from git_zar.model import codec, links
+from git_zar.model.history import History
+from git_zar.model.layout import PROGRAM, PROJECT, SINGLES, STORE, Document, id_in, is_log, type_at
+from git_zar.model.merging import SELECTION, age, best_selection, merge_versions
+from git_zar.model.own import Settings
+from git_zar.model.records import Project
+from git_zar.model.shape import parse
+from git_zar.model.text import one_line
+from git_zar.model.versions import join
+from git_zar.store.archive import JOURNAL_LIMIT, log_name
+from git_zar.store.resolve import blob_id, version_key
+
+
+class Merge:
+    """Works out `edits` to our journal. `history` is ours, or None if we have none yet."""
+
+    def __init__(
+        self, ours: Journal, theirs: Journal, base: Journal, history: History | None
+    ) -> None:
+        self._ours, self._theirs, self._base = ours, theirs, base
+        self.edits: dict[str, str | None] = {}
+        self.reports: list[Diagnostic] = []
+        self.received: dict[str, Document] = {}
+        self._only_ours: set[str] = set()
+        self._singles: dict[str, bytes] = {}
+        self._losers: dict[str, bytes] = {}
+        for name, oid in theirs.since(ours):
+            try:
+                self._sort(name, oid)
+            except ZarError as error:
+                self._reject(name, error.first.message)
+        self.history = self._link(history or self._first_history())
+        for name in SINGLES:
+            self._merge_single(name)
+
+    def _reject(self, name: str, cause: str) -> None:
+        self.received.pop(name, None)
+        self._losers.pop(name, None)
+        message = f"Left out {one_line(name, 100)} from the remote: {cause}"
+        self.reports.append(warning("sync_rejected", message, path=name))
+
+    def _sort(self, name: str, oid: str | None) -> None:
+        mine = self._ours.read(name) if name in SINGLES or type_at(name) else None
+        if oid is None:
+            if mine is not None and name not in SINGLES:
+                self._only_ours.add(name)
+            elif not self._ours.oid(name):
+                self._reject(name, "It is not a file.")
+            return
+        if not (name in SINGLES or type_at(name) or is_log(name) or is_bookkeeping(name)):
+            raise ZarError("schema", "It is no file of a store.")
+        if self._theirs.size(oid) > (JOURNAL_LIMIT if is_log(name) else codec.MAX_BYTES):
+            raise ZarError("schema", "It is over the size limit.")
+        if is_log(name) or is_bookkeeping(name):
+            if self._ours.oid(name):
+                raise ZarError("conflict", "It differs from ours, and such a file never changes.")
+            self.edits[name] = oid
+            return
+        data = self._theirs.read(name) or b""
+        document = None if name == PROGRAM else parse(name, data)
+        if name in SINGLES:
+            self._singles[name] = data
+        elif document and oid not in self._ours.versions(name):
+            self._receive(name, data, mine)
+
+    def _receive(self, name: str, data: bytes, mine: bytes | None) -> None:
+        joined = data if mine is None else join(name, data, mine)
+        if joined is None and mine is not None:
+            shared = self._base.read(name)
+            settled = blob_id(mine) in self._theirs.versions(name)
+            if shared and not settled and join(name, shared, data) is None:
+                raise ZarError("record_altered", "It rewrites a version that was published.")
+            self._losers[name], joined = mine, data
+        if joined is not None and joined is not mine:
+            self.received[name] = parse(name, joined)
+            self.edits[name] = self._ours.objects.add_blob(joined)
+
+    def _first_history(self) -> History:
+        project = parse(PROJECT, self._singles.get(PROJECT, b""))
+        assert isinstance(project, Project)
+        return History(project, Settings(), {}, {}, [], self.received.__getitem__)
+
+    def _link(self, history: History) -> History:
+        """Drop arrivals whose links fail among themselves, then ours that fail beside them."""
+        own = {id_in(name) for name in self._only_ours if not name.startswith("observations/")}
+        arrivals = history.changed(self.received.values(), own)
+        for each in links.weed(arrivals, self.received.values())[1]:
+            if each.path in self.received:
+                del self.edits[each.path]
+                self._reject(each.path, each.message)
+        for name in [name for name in self._losers if name.startswith("experiments/")]:
+            # What we saw of our run must not be read as seen of theirs.
+            seen = f"observations/{id_in(name)}.json"
+            if seen in self._only_ours:
+                self._only_ours.remove(seen)
+                self._withdraw(seen, "its experiment lost a clash.")
+        for name, loser in self._losers.items():
+            self._keep_loser(name, loser, "both sides wrote it; the remote's version counts.")
+        suspects = [parse(name, self._ours.read(name) or b"") for name in sorted(self._only_ours)]
+        merged, faults = links.weed(history.changed(self.received.values()), suspects)
+        for name, cause in {each.path: each.message for each in faults}.items():
+            self._withdraw(name, f"it does not fit the remote's records. {cause}")
+        return merged
+
+    def _withdraw(self, name: str, cause: str) -> None:
+        self.edits[name] = None
+        self._keep_loser(name, self._ours.read(name) or b"", cause)
+
+    def _keep_loser(self, name: str, data: bytes, cause: str) -> None:
+        copy = log_name(hashlib.sha256(data).hexdigest(), f"clash-{name.rpartition('/')[2]}.txt")
+        oid = self.edits[copy] = self._ours.objects.add_blob(data)
+        self.edits[version_name(version_key(name, data), oid)] = oid
+        hint = f"`git zar restore` writes the other version to {STORE}/{copy}."
+        self.reports.append(warning("sync_clash", f"Clash in {name}: {cause}", hint, name))
+
+    def _merge_single(self, name: str) -> None:
+        mine, theirs = self._ours.read(name), self._singles.get(name)
+        data = mine
+        if theirs is not None and (mine is None or self._is_later(name, theirs, mine)):
+            data = theirs
+        elif theirs is not None and mine is not None and not self._knows(self._ours, name, theirs):
+            data = self._merge_diverged(name, mine, theirs)
+        if name == PROJECT and data is not None:
+            data = self._valid_project(data, mine, theirs)
+        if data is not None and data != mine:
+            oid = self.edits[name] = self._ours.objects.add_blob(data)
+            self.edits[version_name(version_key(name, data), oid)] = oid
+
+    @staticmethod
+    def _knows(journal: Journal, name: str, data: bytes) -> bool:
+        return blob_id(data) in journal.versions(version_key(name, data))
+
+    def _is_later(self, name: str, theirs: bytes, mine: bytes) -> bool:
+        if self._knows(self._theirs, name, mine) and self._knows(self._ours, name, theirs):
+            return self._base.read(name) != theirs  # one side went back to an earlier text
+        return self._knows(self._theirs, name, mine)
+
+    def _merge_diverged(self, name: str, mine: bytes, theirs: bytes) -> bytes:
+        if name == PROGRAM:
+            self._keep_loser(name, mine, "both sides edited it; the remote's version counts.")
+            return theirs
+        first, second = codec.loads(theirs, name), codec.loads(mine, name)
+        base = self._common_version(name, min(age(first)[0], age(second)[0]))
+        # With no version in common, every difference is a clash, and the later version wins it.
+        winner, loser = (
+            sorted((first, second), key=age, reverse=True) if base is None else (first, second)
+        )
+        merged, clashes = merge_versions(base or {}, winner, loser)
+        if name == PROJECT and SELECTION in clashes:
+            clashes.remove(SELECTION)
+            comparison = codec.convert(merged, Project, name).comparison
+            merged[SELECTION] = best_selection(
+                self.history, comparison, first[SELECTION], second[SELECTION]
+            )
+        if clashes:
+            side, lost = ("the remote's", mine) if winner is first else ("our", theirs)
+            self._keep_loser(name, lost, f"both set {', '.join(clashes)}; {side} value counts.")
+        return codec.pretty(merged)
+
+    def _common_version(self, name: str, revision: int) -> codec.Json | None:
+        if shared := self._base.read(name):
+            return codec.loads(shared, name)
+        for each in range(revision, max(-1, revision - 10_000), -1):
+            mine = self._ours.versions(f"{name}@{each}")
+            for oid in sorted(mine.keys() & self._theirs.versions(f"{name}@{each}").keys()):
+                return codec.loads(mine[oid], name)
+        return None
+
+    def _valid_project(self, data: bytes, mine: bytes | None, theirs: bytes | None) -> bytes | None:
+        """The merged records may have discarded or corrected what either side selected."""
+        project = codec.trusted(data, Project)
+        own = codec.trusted(mine, Project) if mine else project
+        if (project.id, project.created_at) != (self._ours.project_id, own.created_at):
+            self._reject(PROJECT, "It belongs to another project.")
+            return mine
+        self.history.add(project)
+        if any(links.selection_faults(self.history, project)):
+            sides = [
+                codec.trusted(each, Project).selected_experiment_id
+                for each in (theirs, mine)
+                if each
+            ]
+            choice = best_selection(self.history, project.comparison, *sides)
+            message = (
+                f"{project.selected_experiment_id} cannot stay selected; now {choice or 'none'} is."
+            )
+            self.reports.append(warning("sync_clash", message, path=PROJECT))
+            data = codec.pretty(
+                codec.plain(project) | {SELECTION: choice, "revision": project.revision + 1}
+            )
+        if faults := links.faults_of(self.history, codec.trusted(data, Project)):
+            self._reject(PROJECT, faults[0].message)
+            return mine
+        return data

@@ -1,0 +1,66 @@
+"""The record files in the work tree: listing and reading them."""
+
+import os
+import stat
+from collections.abc import Iterator
+
+from git_zar.errors import ZarError
+from git_zar.model.codec import MAX_BYTES
+from git_zar.model.layout import FOLDERS, LOGS, PROGRAM, REPORTS, SINGLES, STORE
+from git_zar.store.place import Store
+
+
+def _no_link(path: str) -> ZarError:
+    hint = "Put the real file or folder in its place."
+    return ZarError("conflict", f"{path} is a symbolic link or a special file.", hint, path)
+
+
+def require_real_folders(store: Store) -> None:
+    for name in ("", *FOLDERS, LOGS, REPORTS):
+        path = os.path.join(store.folder, name).rstrip(os.sep)
+        if os.path.islink(path) or (os.path.exists(path) and not os.path.isdir(path)):
+            raise _no_link(f"{STORE}/{name}".rstrip("/"))
+
+
+def listing(store: Store) -> Iterator[tuple[str, os.stat_result]]:
+    """Each file's name and stat. The project comes first, as it is written after what it names."""
+    for name in SINGLES:
+        try:
+            yield name, os.lstat(os.path.join(store.folder, name))
+        except FileNotFoundError:
+            continue
+    for folder in FOLDERS:
+        if not os.path.isdir(path := os.path.join(store.folder, folder)):
+            continue
+        # A stat relative to the open folder spares the kernel the walk along the whole path.
+        descriptor = os.open(path, os.O_RDONLY) if os.scandir in os.supports_fd else None
+        try:
+            for item in os.scandir(path if descriptor is None else descriptor):
+                if item.name.endswith(".json"):
+                    try:
+                        yield f"{folder}/{item.name}", item.stat(follow_symlinks=False)
+                    except FileNotFoundError:
+                        continue
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
+
+
+def content(store: Store, name: str) -> bytes | ZarError | None:
+    """The file's bytes, up to one past the limit; None if it is absent."""
+    path = f"{store.folder}/{name}"
+    try:
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return _no_link(name)
+        with open(path, "rb") as file:
+            data = file.read() if status.st_size <= MAX_BYTES else file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return ZarError("io", f"Cannot read {name}: {error.strerror}.", "Check its mode.", name)
+    if name != PROGRAM:
+        return data
+    if len(data) > MAX_BYTES:
+        return ZarError("schema", f"{name} is over {MAX_BYTES // 2**20} MiB.", "Shorten it.", name)
+    return data.replace(b"\r\n", b"\n")  # a checkout's line endings are no edit

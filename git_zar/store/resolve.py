@@ -1,0 +1,120 @@
+"""Which version counts when a file and the journal differ."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from git_zar.errors import Diagnostic, ZarError, fault
+from git_zar.model import codec
+from git_zar.model.history import Row, Seen
+from git_zar.model.layout import PROGRAM, SINGLES, STORE, Document
+from git_zar.model.merging import age, merge_fields
+from git_zar.model.own import Observation
+from git_zar.model.records import Experiment
+from git_zar.model.shape import parse
+from git_zar.model.versions import join
+from git_zar.store.entries import Entry, State
+
+if TYPE_CHECKING:
+    from git_zar.git.journal import Journal
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+
+
+def version_key(name: str, data: bytes) -> str:
+    """Under which key the journal lists this version."""
+    if name == PROGRAM or name not in SINGLES:
+        return name
+    return f"{name}@{age(codec.loads(data, name))[0]}"
+
+
+def altered(name: str, causes: Sequence[Diagnostic] = ()) -> tuple[Diagnostic, ...]:
+    message = f"{STORE}/{name} was changed in a way that is not allowed; the journal's counts."
+    return fault("record_altered", message, "Run `git zar restore`.", name), *causes
+
+
+def summarised(entry: Entry, data: bytes, document: Document | None) -> Entry:
+    if isinstance(document, Experiment):
+        entry.row = Row.of(document)
+    elif isinstance(document, Observation):
+        entry.seen = Seen.of(document)
+    if entry.state == "merged" or not (entry.row or entry.seen):
+        entry.body = data
+    return entry
+
+
+def resolve(
+    name: str, file: bytes | ZarError | None, oid: str | None, journal: "Journal | None"
+) -> Entry:
+    """`file` is an error if it was unreadable. No journal is needed if the file is its `oid`."""
+    entry = Entry("new", blob_id(file) if isinstance(file, bytes) else None, oid)
+    stored = journal.objects.blob(oid) if journal and oid and oid != entry.file else None
+    data, document = stored, None
+    try:
+        if isinstance(file, ZarError):
+            raise file
+        if file is None:
+            entry.state = "behind"
+        else:
+            document = None if name == PROGRAM else parse(name, file)
+            if journal and stored is not None:
+                entry.state, data = _compare(name, file, stored, journal)
+            elif journal and not oid and name not in SINGLES and journal.versions(name):
+                return Entry("withdrawn", entry.file, None)
+            else:
+                entry.state, data = "same" if oid == entry.file else "new", file
+    except ZarError as error:
+        entry.state, entry.faults = "altered", tuple(error.diagnostics)
+    if data is None:
+        return Entry("damaged", entry.file, oid, faults=entry.faults)
+    if entry.state == "altered":
+        entry.faults = altered(name, entry.faults)
+    try:
+        if data is not file and name != PROGRAM:
+            document = parse(name, data)
+    except ZarError as error:
+        return Entry("damaged", entry.file, oid, faults=tuple(error.diagnostics))
+    return summarised(entry, data, document)
+
+
+def _compare(name: str, file: bytes, stored: bytes, journal: "Journal") -> tuple[State, bytes]:
+    known = journal.versions(version_key(name, file))
+    if blob_id(file) in known:
+        return "behind", stored
+    if name == PROGRAM:
+        return "new", file
+    if name in SINGLES:
+        return _compare_free(name, file, stored, [codec.loads(v, name) for v in known.values()])
+    joined = join(name, stored, file)
+    if joined is None:
+        # The losing side of a clash, or an earlier state of it, is old and not a forgery.
+        lost = any(join(name, each, file) is each for each in known.values())
+        return "behind" if lost else "altered", stored
+    if joined is stored:
+        return "same" if parse(name, file) == parse(name, stored) else "behind", stored
+    return "new" if joined is file else "merged", joined
+
+
+def _compare_free(
+    name: str, file: bytes, stored: bytes, peers: list[codec.Json]
+) -> tuple[State, bytes]:
+    """For project.json and settings.json. `peers` are the known versions of the file's revision."""
+    ours, theirs = codec.loads(stored, name), codec.loads(file, name)
+    if ours == theirs:
+        return "same", stored
+    if any(ours.get(key) != theirs.get(key) for key in ("id", "created_at")):
+        return "altered", stored
+    if age(theirs) >= age(ours):
+        return "new", file
+    if theirs in peers:
+        return "behind", stored
+    header = {key: ours.get(key) for key in ("revision", "updated_at")}
+    if bases := [peer for peer in peers if age(peer) == age(theirs)]:
+        # A hand edit of an old version: carry over the edit, not the old values around it.
+        base = max(bases, key=lambda peer: sum(peer.get(key) == theirs[key] for key in theirs))
+        return "merged", codec.pretty(merge_fields(base, theirs, ours)[0] | header)
+    if age(theirs)[1] > age(ours)[1] or not theirs.get("updated_at"):
+        return "merged", codec.pretty(theirs | header)
+    return "behind", stored

@@ -1,0 +1,266 @@
+"""The write path: lock, read, change, then journal (the commit point), files and notes."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from git_zar.errors import ZarError, refuse, warning
+from git_zar.git.refs import Label
+from git_zar.model import codec, links, shape
+from git_zar.model.layout import PROGRAM, PROJECT, SETTINGS, SINGLES, STORE, Document, name_of
+from git_zar.model.merging import age
+from git_zar.model.own import Observation, Settings
+from git_zar.model.records import Project, Record, evidence_of
+from git_zar.store import archive, drafts, files, intake
+from git_zar.store.entries import Entry
+from git_zar.store.lock import locked
+from git_zar.store.place import Store, now
+from git_zar.store.read import Snapshot, read
+from git_zar.store.resolve import blob_id, summarised, version_key
+
+if TYPE_CHECKING:
+    from git_zar.git.journal import Journal
+
+D = TypeVar("D", bound=Document)
+_FLUSHED_SINGLY = 100
+"""With more files than this, and a journal that has them all, the files are not flushed."""
+
+
+class Transaction:
+    """Changes collect here. Nothing is on disk before `commit`."""
+
+    def __init__(self, snapshot: Snapshot, subject: str, cleanup: ExitStack) -> None:
+        self.snapshot, self.store, self.history = snapshot, snapshot.store, snapshot.history
+        self.subject, self.cleanup = subject, cleanup
+        self.saved: list[str] = []
+        """Where the files that were replaced, and that the journal did not hold, now are."""
+        self._files: dict[str, bytes] = {}
+        self._documents: dict[str, Document | None] = {}
+        self.logs: dict[str, Path] = {}
+        self._was_sound = not any(links.selection_faults(self.history, self.history.project))
+        self._done = False
+
+    def put(self, document: D) -> D:
+        """Add a document or its next version, if it is valid alone and among the others."""
+        name = name_of(document)
+        self.snapshot.require(name)
+        value: object = document
+        if isinstance(document, Settings | Observation):
+            own = replace(document, revision=document.revision + 1)
+            value = replace(own, updated_at=now()) if isinstance(own, Settings) else own
+            if name in self.snapshot.entries:
+                old = codec.loads(self.snapshot.data(name), name)
+                value = codec.keeping_unknown(old, codec.plain(value))
+        checked = self.put_bytes(name, codec.pretty(value))
+        assert isinstance(checked, type(document))
+        return checked
+
+    def put_bytes(self, name: str, data: bytes) -> Document | None:
+        document = None if name == PROGRAM else shape.parse(name, data)
+        if document:
+            self.history.add(document)
+            refuse(links.faults_of(self.history, document))
+        self._files[name], self._documents[name] = data, document
+        return document
+
+    def archive(self, capture: archive.Capture) -> None:
+        if capture.name:
+            self.logs[capture.name] = capture.path
+
+    def write_out(self, name: str) -> None:
+        """Bring the file up to the version that counts."""
+        self._files.setdefault(name, self.snapshot.data(name))
+
+    def write_out_log(self, name: str, data: bytes) -> None:
+        self.logs[name] = self._draft(data)
+
+    def save_aside(self, name: str, data: bytes) -> None:
+        label = f"replaced-{name.rpartition('/')[2]}.txt"
+        saved = archive.log_name(hashlib.sha256(data).hexdigest(), label)
+        self.write_out_log(saved, data)
+        self.saved.append(f"{STORE}/{saved}")
+
+    def _draft(self, data: bytes, *, flush: bool = True) -> Path:
+        path = drafts.draft(self.store, [data], flush=flush)
+        self.cleanup.callback(path.unlink, missing_ok=True)
+        return path
+
+    def abandon(self) -> None:
+        """Leave everything on disk as it is."""
+        self._done = True
+
+    def commit(self) -> None:
+        if self._done:
+            return
+        self._done = True
+        if self._was_sound:
+            refuse(links.selection_faults(self.history, self.history.project))
+        journal = self.snapshot.journal
+        recorded = self._take_in(journal) if journal else {}
+        recorded |= {name: self._files[name] for name in self._documents}
+        staged = self._stage(journaled=journal is not None)
+        if journal is None:
+            self._place(staged)
+        else:
+            self._journal(journal, recorded, staged)
+        self.store.has_written = True
+        self.snapshot.save()
+
+    def _take_in(self, journal: "Journal") -> dict[str, bytes]:
+        taken = {}
+        for name, document in intake.pending(self.snapshot, self._documents).items():
+            file = files.content(self.store, name) if name == PROGRAM else None
+            data = taken[name] = file if isinstance(file, bytes) else self.snapshot.data(name)
+            if name in (PROJECT, SETTINGS) and (stored := journal.read(name)):
+                # A hand edit gets the next revision. Otherwise undoing it by hand would look
+                # like an old version that git brought back.
+                edited, revision = codec.loads(data, name), age(codec.loads(stored, name))[0]
+                if age(edited)[0] <= revision:
+                    time = max(now(), edited.get("updated_at") or "")
+                    data = codec.pretty(edited | {"revision": revision + 1, "updated_at": time})
+                    self.put_bytes(name, data)
+            if self.snapshot.entries[name].state == "merged":
+                self._files.setdefault(name, data)
+            for item in evidence_of(document).values() if isinstance(document, Record) else ():
+                log = archive.archived_as(item.ref)
+                if log and not journal.oid(log) and (self.store.folder / log).is_file():
+                    self.logs.setdefault(log, self.store.folder / log)
+        return taken
+
+    def _stage(self, *, journaled: bool) -> dict[str, Path]:
+        """Write every file aside, so that a full disk fails the write before it counts."""
+        entries = self.snapshot.entries
+        if (self._files or self.logs) and not (self.store.folder / PROJECT).exists():
+            drafts.scaffold(self.store)
+            for name in SINGLES:
+                if name in entries and entries[name].state == "behind":
+                    self.write_out(name)
+        for name in self._files:
+            altered = name in entries and entries[name].state == "altered"
+            if altered and isinstance(old := files.content(self.store, name), bytes):
+                self.save_aside(name, old)
+        flush = not journaled or len(self._files) <= _FLUSHED_SINGLY
+        staged = dict(self.logs)
+        for done, (name, data) in enumerate(self._files.items()):
+            self.store.progress("Writing records", done, len(self._files))
+            staged[name] = self._draft(data, flush=flush)
+        return staged
+
+    def _place(self, staged: dict[str, Path]) -> None:
+        for name, path in staged.items():
+            drafts.place(path, self.store.folder / name)
+        drafts.flush_folders((self.store.folder / name).parent for name in staged)
+        for name, data in self._files.items():
+            self._remember(name, data, blob_id(data))
+
+    def _remember(self, name: str, data: bytes, file: str | None) -> None:
+        """Update the summary, so that the next command need not work this out."""
+        oid = blob_id(data) if self.snapshot.tip else None
+        entry = Entry("new" if not oid else "same" if file == oid else "behind", file, oid)
+        document = self._documents.get(name)
+        if document is None and name != PROGRAM:
+            old = self.snapshot.entries[name]
+            entry.row, entry.seen = old.row, old.seen
+            entry.stamp = old.stamp if name not in self._files else 0
+        self.snapshot.entries[name] = summarised(entry, data, document)
+        self.snapshot.worth_saving = True
+
+    def _edits(self, journal: "Journal", recorded: dict[str, bytes]) -> dict[str, str | None]:
+        from git_zar.git.journal import tombstone_of, version_name
+
+        add, edits = journal.objects.add_blob, dict[str, str | None]()
+        for done, (name, data) in enumerate(recorded.items()):
+            self.store.progress("Writing the journal", done, len(recorded))
+            edits[name] = add(data)
+            if name in SINGLES:
+                entry = self.snapshot.entries.get(name)
+                edit = (
+                    files.content(self.store, name)
+                    if entry and entry.state in ("new", "merged")
+                    else None
+                )
+                for version in (data, edit) if isinstance(edit, bytes) else (data,):
+                    with suppress(ZarError):
+                        key = version_key(name, version)
+                        edits[version_name(key, blob_id(version))] = add(version)
+        for name, path in self.logs.items():
+            if path.stat().st_size > archive.JOURNAL_LIMIT:
+                limit = archive.JOURNAL_LIMIT // 2**20
+                message = f"{name} is over {limit} MiB, so only this work tree keeps it."
+                self.store.warn(warning("log_not_journaled", message, path=name))
+            elif not journal.oid(name) and not journal.oid(tombstone_of(name)):
+                edits[name] = add(path.read_bytes())
+        return edits
+
+    def _journal(
+        self, journal: "Journal", recorded: dict[str, bytes], staged: dict[str, Path]
+    ) -> None:
+        from git_zar.git.notes import Notes
+        from git_zar.store.mirror import Mirror, commits_of
+
+        store, history = self.store, self.history
+        ids = (name[12:-5] for name in recorded if name.startswith("experiments/"))
+        commits = commits_of(store, (history.rows[each] for each in ids))
+        # While this file exists, the notes may lag behind the journal.
+        marker = store.git().common_dir / f"zar-notes-behind-{journal.project_id}"
+        interrupted = marker.exists()
+        if edits := self._edits(journal, recorded):
+            label = Label(store.location, history.project.created_at)
+            journal = journal.extended(edits, self.subject, label, commits.values())
+            marker.touch()
+            journal.publish()
+            self.snapshot.tip = journal.tip
+        for name, data in recorded.items():
+            old = self.snapshot.entries.get(name)
+            self._remember(name, data, old.file if old else None)
+        try:
+            self._place(staged)
+        except OSError as error:
+            if not self._documents:
+                raise
+            message = (
+                f"It is in the journal, but {error.filename2 or error.filename} could not be "
+                f"written: {error.strerror}."
+            )
+            store.warn(
+                warning("file_not_written", message, "Mend that, then run `git zar restore`.")
+            )
+        try:
+            mirror = Mirror(store, history, Notes.current(journal.objects))
+            if interrupted:
+                drafts.sweep(store)
+                mirror.rebuild()
+            else:
+                mirror.update(commits)
+            marker.unlink(missing_ok=True)
+        except (ZarError, OSError, KeyError, ValueError) as error:
+            store.warn(
+                warning(
+                    "note_failed",
+                    f"The note was not written: {error}",
+                    "Run `git zar notes rebuild`.",
+                )
+            )
+
+
+@contextmanager
+def writing(
+    store: Store, subject: str, *, founding: Project | None = None
+) -> Iterator[Transaction]:
+    """Commits when the block ends without an error. `founding` starts an empty history."""
+    with locked(store), ExitStack() as cleanup:
+        if (foreign := store.folder / ".lock").exists():
+            hint = "If `zar` is not running, delete that file."
+            raise ZarError("io", f"{STORE}/.lock says that `zar` is writing.", hint, str(foreign))
+        if founding:
+            snapshot = Snapshot(store, founding.id, None)
+            snapshot.assemble(founding)
+        else:
+            snapshot = read(store, save=False)
+        transaction = Transaction(snapshot, subject, cleanup)
+        yield transaction
+        transaction.commit()
