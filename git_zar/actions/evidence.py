@@ -1,0 +1,114 @@
+"""`evidence read`."""
+
+import errno
+
+from msgspec import Struct
+
+from git_zar.actions import names
+from git_zar.errors import ZarError, warning
+from git_zar.model.layout import kind_of
+from git_zar.model.records import evidence_of
+from git_zar.model.text import listed
+from git_zar.sources.pages import Range, read_page
+from git_zar.store.archive import open_evidence
+from git_zar.store.place import Store
+from git_zar.store.read import read
+
+
+class Handle(Struct, frozen=True):
+    id: str
+    kind: str | None = None
+    pointer: str | None = None
+    """None for the record's first file, which is a run's log."""
+    revision: int | None = None
+    sha256: str | None = None
+
+
+class Source(Struct):
+    kind: str
+    ref: str
+    pointer: str
+    locator: str | None
+    recorded_sha256: str | None
+    actual_sha256: str
+    byte_count: int
+    hash_state: str
+
+
+class EvidencePage(Struct):
+    text: str
+    line_numbers: list[int]
+    start_line: int
+    end_line: int | None
+    total_lines: int
+    next_line: int | None
+    truncated: bool
+    source: Source
+    record_kind: str
+    record_id: str
+    record_revision: int
+    view: str = "evidence_page"
+
+
+def read_evidence(store: Store, handle: Handle, wanted: Range) -> EvidencePage:
+    snapshot = read(store)
+    record = snapshot.history.record(names.record_id(snapshot, handle.id))
+    if handle.kind not in (None, kind_of(record)):
+        raise ZarError("conflict", f"{record.id} is no {handle.kind}.", "Check --kind.", record.id)
+    if handle.revision not in (None, record.revision):
+        message = f"{record.id} is now at revision {record.revision}."
+        raise ZarError("conflict", message, "Take a new handle from `git zar context`.", record.id)
+    items = evidence_of(record)
+    first = min(items, key=lambda each: not items[each].is_local, default="")
+    pointer = first if handle.pointer is None else handle.pointer
+    if (item := items.get(pointer)) is None:
+        hint = f"It has {listed(items)}." if items else "It has none yet."
+        raise ZarError("evidence_pointer", f"{record.id} has no such evidence.", hint, pointer)
+    if not item.is_local:
+        hint = f"See `git zar show {record.id}`."
+        raise ZarError("evidence_unsupported", f"That is a {item.kind}; only files are read.", hint)
+    try:
+        with open_evidence(snapshot, item.ref) as file:
+            page = read_page(file, wanted)
+    except OSError as error:
+        code = "evidence_not_regular" if error.errno == errno.EINVAL else "evidence_missing"
+        hint = "If another clone recorded it, run `git zar sync`."
+        raise ZarError(code, f"Cannot read {item.ref}: {error.strerror}.", hint, item.ref) from None
+    if {item.sha256, handle.sha256} - {None, page.sha256}:
+        hint = "`git zar restore` brings an archived file back."
+        raise ZarError(
+            "evidence_changed", f"{item.ref} does not have the expected hash.", hint, item.ref
+        )
+    if page.fault:
+        raise page.fault
+    if not item.sha256:
+        message = "No hash was recorded, so this may not be what was cited."
+        store.warn(
+            warning("evidence_unhashed", message, "Pin further pages with --sha256.", item.ref)
+        )
+    numbers, state = (
+        [number for number, _ in page.lines],
+        "matched" if item.sha256 else "unrecorded",
+    )
+    return EvidencePage(
+        text="".join(line for _, line in page.lines),
+        line_numbers=numbers if wanted.grep else [],
+        start_line=numbers[0] if numbers else wanted.start_line,
+        end_line=numbers[-1] if numbers else None,
+        total_lines=page.total_lines,
+        next_line=numbers[-1] + 1 if page.more and numbers else None,
+        truncated=page.more,
+        source=Source(
+            item.kind,
+            item.ref,
+            pointer,
+            item.locator,
+            item.sha256,
+            page.sha256,
+            page.byte_count,
+            state,
+        ),
+        record_kind=kind_of(record),
+        record_id=record.id,
+        record_revision=record.revision,
+    )

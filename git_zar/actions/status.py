@@ -1,0 +1,97 @@
+"""`status`: where the project stands, without opening any evidence."""
+
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct
+
+from git_zar.actions import workspace
+from git_zar.model import advisories
+from git_zar.model.history import UNSEEN, History
+from git_zar.model.links import can_be_selected
+from git_zar.model.records import ENDED, UNFINISHED, Budget, Comparison, Submission
+from git_zar.store.place import Store
+from git_zar.store.read import Snapshot, read
+
+
+class Unfinished(Struct):
+    id: str
+    status: str
+
+
+class Status(Struct):
+    project_id: str
+    revision: int
+    ready: bool
+    missing: list[str]
+    budget_used: int
+    superseded_experiment_ids: list[str]
+    selected_experiment_id: str | None
+    last_experiment_id: str | None
+    unfinished: list[Unfinished]
+    unselected_keep_ids: list[str]
+    next_action: str | None
+    objective: str | None
+    comparison: Comparison | None
+    budget: Budget
+    selected_score: Decimal | None
+    workspace_matches_selection: bool | None
+    undecided_ids: list[str]
+    diagnostic_counts: list[advisories.Count]
+    leaderboards: list[Any]
+    """A `leaderboard.Agreement` for each board with three or more submissions."""
+
+
+def status(store: Store) -> Status:
+    return status_of(read(store))
+
+
+def unselected_keeps(history: History) -> list[str]:
+    project = history.project
+    kept = (row for row in history.rows.values() if row.decision == "keep")
+    ids = (row.id for row in kept if can_be_selected(history, row, project.comparison))
+    return sorted(each for each in ids if each != project.selected_experiment_id)
+
+
+def status_of(snapshot: Snapshot) -> Status:
+    history, project = snapshot.history, snapshot.history.project
+    rows = history.rows.values()
+    last = max(((row.created, row.id) for row in rows), default=None)
+    undecided = [
+        row
+        for row in rows
+        if not row.decision
+        and row.status in ENDED
+        and row.kind != "confirmation"
+        and row.id not in history.successors
+        and not history.seen.get(row.id, UNSEEN).imported_row
+    ]
+    boards = []
+    if any(isinstance(each, Submission) for each in history.statements.values()):
+        from git_zar.model.leaderboard import agreements
+
+        boards = agreements(history)
+    unfinished = sorted((row.id, row.status) for row in rows if row.status in UNFINISHED)
+    return Status(
+        project_id=project.id,
+        revision=project.revision,
+        ready=not project.missing,
+        missing=project.missing,
+        budget_used=history.budget_used,
+        superseded_experiment_ids=sorted(
+            each for each in history.successors if each in history.rows
+        ),
+        selected_experiment_id=project.selected_experiment_id,
+        last_experiment_id=last[1] if last else None,
+        unfinished=[Unfinished(*each) for each in unfinished],
+        unselected_keep_ids=unselected_keeps(history),
+        next_action=project.next_action,
+        objective=project.objective,
+        comparison=project.comparison,
+        budget=project.budget,
+        selected_score=history.selected.score if history.selected else None,
+        workspace_matches_selection=workspace.matches_selection(snapshot.store, history),
+        undecided_ids=[row.id for row in sorted(undecided, key=lambda row: row.created)],
+        diagnostic_counts=advisories.counts(history),
+        leaderboards=boards,
+    )

@@ -1,0 +1,107 @@
+"""How the code in the work tree relates to the records."""
+
+import os
+import shlex
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from git_zar.errors import ZarError, warning
+from git_zar.git import worktree
+from git_zar.git.repository import GitFailed
+from git_zar.git.worktree import CODE, Change
+from git_zar.model.history import History
+from git_zar.model.layout import commit_in, in_a_store
+from git_zar.model.records import Environment
+from git_zar.model.text import listed
+from git_zar.store.place import Store
+
+_NAMED_PATHS = 6
+
+
+class GitStatus(Struct):
+    repository: str
+    head: str
+    code_ref: str
+    code_clean: bool
+    code_changes: list[Change]
+    record_changes: list[Change]
+
+
+def git_status(store: Store) -> GitStatus:
+    repo = store.git()
+    head, found = repo.head(), worktree.changes(repo, ":/")
+    code = [change for change in found if not in_a_store(change.path)]
+    records = [change for change in found if in_a_store(change.path)]
+    _warn_of_hidden_files(store)
+    return GitStatus(str(repo.top), head, f"git:{head}", not code, code, records)
+
+
+def without_outputs(
+    store: Store, history: History, paths: Iterable[str], more: Iterable[str] = ()
+) -> list[str]:
+    """Those of git's paths that no run registered as its log or artifact."""
+    if not (paths := list(paths)):
+        return []
+    names = {path.rpartition("/")[2] for path in paths}
+    outputs = (each for each in (*history.outputs(), *more) if os.path.basename(each) in names)
+    known = {store.from_top(each) for each in outputs}
+    return [path for path in paths if path not in known]
+
+
+def uncommitted(store: Store, history: History | None, changes: list[Change]) -> list[str]:
+    """The changes that are code. With a history, its runs' untracked outputs are not."""
+    untracked = [change.path for change in changes if change.is_untracked]
+    kept = set(without_outputs(store, history, untracked) if history else untracked)
+    return [change.path for change in changes if not change.is_untracked or change.path in kept]
+
+
+def clean_head(store: Store, history: History | None) -> str:
+    repo = store.git()
+    head = repo.head()
+    if paths := uncommitted(store, history, worktree.changes(repo, *CODE)):
+        hint = "Commit it; if a file is only a run's output, add it to .gitignore."
+        raise ZarError(
+            "conflict", f"The work tree has uncommitted code: {listed(paths, 10)}.", hint, "git"
+        )
+    _warn_of_hidden_files(store)
+    return head
+
+
+def _warn_of_hidden_files(store: Store) -> None:
+    if paths := worktree.hidden_from_git(store.git()):
+        message = f"Git does not look for edits in {listed(paths)}."
+        hint = "Clear assume-unchanged or skip-worktree with `git update-index`."
+        store.warn(warning("edits_hidden", message, hint, "git"))
+
+
+def matches_selection(store: Store, history: History) -> bool | None:
+    """None if nothing is selected, or the selected code is no commit of this repository."""
+    commit = commit_in(history.selected.code_ref) if history.selected else None
+    if not commit or not store.repo:
+        return None
+    try:
+        found = worktree.differences(store.repo, commit)
+    except GitFailed:
+        return None
+    return not without_outputs(store, history, (change.path for change in found))
+
+
+def environment(store: Store, history: History) -> Environment:
+    """The project's, unless this clone names a device of its own."""
+    shared = history.project.environment
+    device = (store.repo and store.repo.config("zar.device")) or ""
+    return Environment(shared.os, shared.runtime, device.strip() or shared.device)
+
+
+def restore_command(store: Store, commit: str, paths: list[str], label: str) -> str:
+    """The command that brings these paths back to a commit's content, and commits them alone."""
+    at_top = os.path.realpath(os.curdir) == str(store.git().top)
+    specs = [
+        path if at_top and not set(path) & set("*?[:\\") else f":(top,literal){path}"
+        for path in paths
+    ]
+    named = shlex.join(specs if len(paths) <= _NAMED_PATHS else CODE)
+    return (
+        f"git restore -SW -s {commit[:12]} -- {named} && git commit -m 'Back to {label}' -- {named}"
+    )
