@@ -1,0 +1,173 @@
+"""The commands that look back."""
+
+import re
+from typing import Any, get_args
+
+import click
+
+from git_zar.cli.kit import Group, choice, command, flag, name_argument, option
+from git_zar.cli.session import Session
+from git_zar.model.records import HASH_PATTERN, Choice, Status
+
+_KINDS = ("experiment", "review", "submission", "memory", "candidate")
+
+
+@command("log")
+@option(
+    "-n",
+    "--max-count",
+    "limit",
+    metavar="N",
+    type=click.IntRange(0),
+    help="How many (30; all in an export).",
+)
+@flag("--all", "everything", help="Every experiment.")
+@choice(
+    "--status", "statuses", among=get_args(Status), multiple=True, help="Only these. Repeatable."
+)
+@choice(
+    "--decision",
+    "decisions",
+    among=(*get_args(Choice), "none"),
+    multiple=True,
+    help="Only these. Repeatable.",
+)
+@option("--grep", metavar="TEXT", help="Only with this text in the hypothesis, reason or note.")
+@choice(
+    "--sort", among=("time", "score"), default="time", help="Newest first (default), or best first."
+)
+@choice(
+    "--format",
+    "form",
+    among=("table", "csv", "results-tsv"),
+    default="table",
+    help="Default: table.",
+)
+def log_command(
+    session: Session, limit: int | None, everything: bool, sort: str, form: str, **filters: Any
+) -> None:
+    """List the experiments. A star marks the selected one."""
+    from git_zar.actions.log import Request, log
+    from git_zar.render import tables
+
+    limit = None if everything else 30 if limit is None and form == "table" else limit
+    request = Request(limit, by_score=sort == "score", as_results=form == "results-tsv", **filters)
+    session.browse = "log" if form == "table" else None
+    text = {"table": tables.table, "csv": tables.as_csv, "results-tsv": tables.as_results_tsv}[form]
+    session.reply(log(session.store, request), text)
+
+
+@command("show")
+@name_argument()
+def show_command(session: Session, id: str) -> None:
+    """Show any record, or `project`, laid out for reading."""
+    from git_zar.actions.show import show
+    from git_zar.render.records import shown
+
+    session.browse = "show"
+    session.reply(show(session.store, id), shown)
+
+
+@command("diff")
+@name_argument()
+@name_argument("other", required=False)
+@flag("--stat", help="Only the files and their line counts.")
+def diff_command(session: Session, id: str, other: str | None, stat: bool) -> None:
+    """Show an experiment's code against its baseline's, or against OTHER's."""
+    from git_zar.actions.show import diff
+
+    session.browse = "diff"
+    session.reply(
+        diff(session.store, id, other, stat=stat), lambda view: view.diff.replace("\r\n", "\n")
+    )
+
+
+@command("blame")
+@click.argument("file", type=click.Path(readable=False))
+def blame_command(session: Session, file: str) -> None:
+    """Show which experiment brought in each line, and what it gained."""
+    from git_zar.actions.blame import blame
+    from git_zar.render import tables
+
+    session.browse = "blame"
+    session.reply(blame(session.store, file), tables.blame)
+
+
+def _sha256(value: str) -> str:
+    if not re.match(HASH_PATTERN, value):
+        raise ValueError("it must be 64 lower-case hex digits.")
+    return value
+
+
+evidence_command = Group("evidence", help="Read a run's log, or any cited file.")
+
+
+@evidence_command.command("read")
+@name_argument("name", required=False)
+@option("--tail", metavar="N", type=int, help="The last N lines.")
+@option("--grep", metavar="REGEX", help="Only lines that match, in any letter case.")
+@option("--start-line", metavar="N", type=int, default=1, help="The first line (1).")
+@option("--max-lines", metavar="N", type=int, default=80, help="At most 1000 (80).")
+@option("--max-bytes", metavar="N", type=int, default=16384, help="At most 1048576 (16384).")
+@choice("--kind", among=_KINDS, help="The record's kind.")
+@option("--id", metavar="ID", help="The record, in place of NAME.")
+@option("--pointer", metavar="POINTER", type=str, help="The JSON Pointer of one evidence item.")
+@option("--revision", metavar="N", type=int, help="Refuse if the record is at another revision.")
+@option("--sha256", metavar="HASH", type=_sha256, help="Refuse if the file has another hash.")
+def evidence_read(session: Session, name: str | None, id: str | None, **values: Any) -> None:
+    """Print a page of a record's evidence, after checking its hash.
+
+    NAME alone pages that run's log, whatever its bytes. With --pointer, lines come whole and
+    verbatim or not at all.
+    """
+    from git_zar.actions.evidence import Handle, read_evidence
+    from git_zar.render.records import evidence_page
+    from git_zar.sources.pages import Range
+
+    if bool(name) == bool(id):
+        raise click.UsageError("Name one record.")
+    handle = Handle(
+        name or id or "", *(values.pop(key) for key in ("kind", "pointer", "revision", "sha256"))
+    )
+    session.browse = "plain"
+    session.reply(
+        read_evidence(session.store, handle, Range(verbatim=handle.pointer is not None, **values)),
+        evidence_page,
+    )
+
+
+@command("lineage")
+@choice("--format", "form", among=("json", "mermaid"), default="json", help="Default: json.")
+def lineage_command(session: Session, form: str) -> None:
+    """Print every experiment with its parent, baseline and correction edges."""
+    from git_zar.actions.show import lineage
+    from git_zar.model import codec
+    from git_zar.render.mermaid import flowchart
+
+    view = lineage(session.store)
+    view.mermaid = flowchart(view) if form == "mermaid" else None
+    session.reply(view, lambda _: view.mermaid or codec.pretty(view).decode())
+
+
+@command("report")
+@option(
+    "--output",
+    metavar="NAME.md|NAME.html",
+    required=True,
+    help="Its name under .autoresearch/reports/.",
+)
+@flag("--overwrite", help="Replace an earlier report of this project.")
+def report_command(session: Session, output: str, overwrite: bool) -> None:
+    """Write a Markdown report, or an HTML one that loads nothing."""
+    from git_zar.actions import report
+
+    path = report.target(session.store, output)
+    view = report.gather(session.store, details=path.suffix == ".html")
+    if path.suffix == ".html":
+        from git_zar.render.html import html as render
+    else:
+        from git_zar.render.markdown import markdown as render
+    saved = report.save(session.store, view, path, render(view), overwrite=overwrite)
+    session.reply(
+        saved, lambda _: f"Wrote {saved.output}", [each.as_warning() for each in view.warnings]
+    )

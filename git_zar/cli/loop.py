@@ -1,0 +1,137 @@
+"""The commands of the research loop."""
+
+from typing import Any
+
+import click
+
+from git_zar.cli.kit import Command, command, flag, name_argument, number, option, together
+from git_zar.cli.session import Session
+from git_zar.model.records import Choice
+from git_zar.render import loop as text
+
+_override = option(
+    "--override", metavar="REASON", help="Pass a guard's refusal; the reason is recorded."
+)
+
+
+@command("start")
+@option(
+    "-m",
+    "--message",
+    "hypothesis",
+    metavar="HYPOTHESIS",
+    help="Default: the latest code commit's subject.",
+)
+@option("--id", metavar="ID", help="Default: a running number and a random part.")
+@option(
+    "--seed",
+    metavar="N",
+    type=int,
+    help="Fills {seed} in the command. Default: the baseline's, or 0.",
+)
+@option("--baseline", metavar="ID", help="Compare with this experiment.")
+@option("--cmd", metavar="LINE", help="Use this command for this run.")
+@option("--config", metavar="REF", help="Names a configuration that is not in the code.")
+@flag("--proxy", help="A shortened run, comparable only with other proxy runs.")
+@option("--candidate", metavar="ID", help="The selected candidate that this run tries.")
+@option(
+    "--review",
+    "reviews",
+    metavar="ID",
+    multiple=True,
+    help="A review that this run acts on. Repeatable.",
+)
+@option("--confirm", metavar="ID", help="Repeat that experiment with another seed.")
+@flag("--fix", help="A validity fix: open a new comparison and clear the selection.")
+@option("--retry", metavar="REASON", help="Run again what has already run.")
+@_override
+def start_command(session: Session, **values: Any) -> None:
+    """Record a running experiment on a clean HEAD, and print the command to run."""
+    from git_zar.actions.start import Request, start
+
+    session.reply(start(session.store, Request(**values)), text.started)
+
+
+@command("finish")
+@name_argument(required=False)
+@option("--log", metavar="FILE", help="The run's output.")
+@option("--exit-code", metavar="N", type=int, help="The run's exit code.")
+@option("--metrics-file", metavar="JSON", help="Read the metrics from this file first.")
+@option(
+    "--score", metavar="X", type=number, help="State the score; the log must not contradict it."
+)
+@option(
+    "--artifact",
+    "artifacts",
+    metavar="[ROLE=]PATH",
+    multiple=True,
+    help="Hash an output file. Repeatable.",
+)
+@option("--failed", metavar="NOTE", help="Record it as failed.")
+@option("--interrupted", metavar="NOTE", help="Record it as interrupted.")
+@flag("--no-archive", help="Hash the log but keep no copy, as for one with secrets.")
+def finish_command(session: Session, no_archive: bool, **values: Any) -> None:
+    """Archive the log, read the score from it, and compare with the baseline.
+
+    With no ID, it takes this worktree's running experiment.
+    """
+    from git_zar.actions.finish import Request, finish
+
+    session.reply(finish(session.store, Request(archive=not no_archive, **values)), text.finished)
+
+
+def _decision(choice: Choice, summary: str) -> Command:
+    @command(
+        choice,
+        help=f"{summary}\n\nWith no ID, it takes this worktree's latest undecided experiment.",
+    )
+    @together(
+        name_argument(required=False),
+        option("-m", "--message", "reason", metavar="REASON", required=True, help="Why."),
+        option(
+            "--next",
+            "next_action",
+            metavar="ACTION",
+            help="What to do about it; a hold needs this.",
+        ),
+        flag("--invalid", help="The result itself is wrong, as after a leak. It deselects."),
+        _override,
+        flag("--no-commit", help="Make no record commit."),
+    )
+    def run(session: Session, no_commit: bool, **values: Any) -> None:
+        from git_zar.actions.decide import Request, decide
+
+        session.reply(
+            decide(session.store, Request(choice, commit=not no_commit, **values)), text.decided
+        )
+
+    return run
+
+
+keep_command = _decision("keep", "Keep an experiment, and select it if it leads.")
+discard_command = _decision(
+    "discard", "Discard an experiment, and print the way back to its baseline."
+)
+hold_command = _decision("hold", "Put off the decision on an experiment.")
+
+
+@command("select")
+@name_argument(required=False)
+@flag("--none", help="Select nothing.")
+def select_command(session: Session, id: str | None, none: bool) -> None:
+    """Set the selected experiment. It changes no code."""
+    from git_zar.actions.decide import select
+
+    if bool(id) == none:
+        raise click.UsageError("Give an ID or --none.")
+    session.reply(select(session.store, id), text.selected)
+
+
+@command("commit")
+@option("-m", "--message", "subject", metavar="SUBJECT", help="The commit's subject.")
+def commit_command(session: Session, subject: str | None) -> None:
+    """Commit the pending records, leaving all other work as it is."""
+    from git_zar.actions.commit import commit
+    from git_zar.render.upkeep import committed
+
+    session.reply(commit(session.store, subject), committed)

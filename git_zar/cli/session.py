@@ -1,0 +1,133 @@
+"""One run of the program: its options, its store, and its output."""
+
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO, TypeVar
+
+from git_zar.errors import Diagnostic, fault, warning
+from git_zar.model.text import inert, one_line
+
+if TYPE_CHECKING:
+    from git_zar.store.place import Store
+
+V = TypeVar("V")
+_SHOWN_PER_CODE = 8
+_PROGRESS_AFTER = 0.5
+
+
+def _write(stream: TextIO | None, data: bytes) -> None:
+    if stream is None:
+        raise BrokenPipeError(32, "It is closed")
+    try:
+        stream.flush()
+        rest = memoryview(data)
+        while rest:
+            rest = rest[stream.buffer.write(rest) :]
+        stream.buffer.flush()
+    except OSError:
+        # Python flushes the stream again at exit, and would print a traceback then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
+
+
+class Session:
+    def __init__(self, arguments: list[str]) -> None:
+        self.arguments = arguments
+        self.json = False
+        self.project: Path | None = None
+        self.browse: str | None = None
+        """For output that is read at length: its kind, which picks its colours."""
+        self._store: Store | None = None
+        self._data: object = None
+        self._text = ""
+        self._json_only: Sequence[Diagnostic] = ()
+        self._next_progress, self._progress_shown = time.monotonic() + _PROGRESS_AFTER, False
+
+    @property
+    def store(self) -> "Store":
+        if self._store is None:
+            from git_zar.store.place import Store
+
+            on_terminal = sys.stderr is not None and sys.stderr.isatty()
+            self._store = Store.locate(self.project, self._progress if on_terminal else None)
+        return self._store
+
+    def reply(
+        self, view: V, text: Callable[[V], str], json_only: Sequence[Diagnostic] = ()
+    ) -> None:
+        """`json_only` are warnings that the text already sums up."""
+        self._data, self._json_only = view, json_only
+        if not self.json:
+            self._text = text(view)
+
+    def say(self, line: str) -> None:
+        """A remark on stderr, at once."""
+        wipe, self._progress_shown = "\r\x1b[K" * self._progress_shown, False
+        with suppress(OSError):
+            _write(sys.stderr, (wipe + (line and f"{inert(line)}\n")).encode())
+
+    def _progress(self, label: str, done: int, total: int) -> None:
+        if time.monotonic() >= self._next_progress:
+            self._next_progress, self._progress_shown = time.monotonic() + 0.1, True
+            _write(
+                sys.stderr,
+                f"\r{one_line(label, 60)}: {100 * done // max(total, done, 1)}%\x1b[K".encode(),
+            )
+
+    def _tell(self, diagnostics: Sequence[Diagnostic]) -> None:
+        seen = Counter[str]()
+        for each in sorted(diagnostics, key=lambda each: each.severity == "error"):
+            seen[each.code] += 1
+            if seen[each.code] <= _SHOWN_PER_CODE:
+                self.say(f"{each.severity}: {one_line(each.message, 600)} [{each.code}]")
+                if each.hint and seen[each.code] == 1:
+                    self.say(f"  {one_line(each.hint)}")
+        for code, count in seen.items():
+            if count > _SHOWN_PER_CODE:
+                self.say(f"And {count - _SHOWN_PER_CODE} more {code}; --json lists them all.")
+
+    def close(self, errors: Sequence[Diagnostic]) -> int:
+        """Print the outcome, and return the exit code."""
+        from git_zar.model.protocol import envelope, exit_code
+
+        reported = {(each.code, each.message) for each in errors}
+        warnings = [
+            w
+            for w in (self._store.warnings if self._store else ())
+            if (w.code, w.message) not in reported
+        ]
+        self.say("")
+        try:
+            if self.json:
+                _write(
+                    sys.stdout,
+                    envelope(
+                        None if errors else self._data, [*errors, *warnings, *self._json_only]
+                    ),
+                )
+            else:
+                self._tell([*errors, *warnings])
+                if not errors and (text := inert(self._text)):
+                    self._show(text if text.endswith("\n") else f"{text}\n")
+        except OSError as error:
+            # A write that has happened must not look as if it had failed.
+            kind = warning if self._store and self._store.has_written else fault
+            errors = [
+                *errors,
+                kind("io", f"Cannot write the output: {error.strerror}.", "Send it to a file."),
+            ]
+            self._tell(errors[-1:])
+        return exit_code(errors)
+
+    def _show(self, text: str) -> None:
+        if self.browse and self._store:
+            from git_zar.cli.terminal import browse
+
+            text = browse(self._store.repo, self.browse, text)
+        if text:
+            _write(sys.stdout, text.encode())

@@ -1,0 +1,1 @@
+"""Typed views as text, Markdown, HTML, Mermaid and CSV."""

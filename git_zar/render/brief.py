@@ -1,0 +1,132 @@
+"""`context` as text: at most 2,500 bytes, however long the history and its texts."""
+
+from typing import TYPE_CHECKING
+
+from git_zar.model.layout import PROGRAM, STORE
+from git_zar.render import words
+from git_zar.render.status import headline, next_step
+from git_zar.render.words import clipped
+
+if TYPE_CHECKING:
+    from git_zar.actions.brief import Brief
+    from git_zar.actions.context import Context
+    from git_zar.actions.log import Line
+    from git_zar.model.cards import Card
+
+LIMIT = 2500
+
+
+def _fitted(head: list[str], sections: dict[str, list[str]], tail: list[str]) -> str:
+    """Items drop off the end of whichever section is longest, until the whole fits."""
+    while True:
+        body = [line for title, items in sections.items() if items for line in (title, *items)]
+        text = "\n".join([*head, *body, *tail])
+        longest = max(sections.values(), key=len, default=[])
+        if len(text.encode()) < LIMIT or not (longest or head):
+            return text
+        (longest or head).pop()
+
+
+def _experiment(line: "Line") -> str:
+    result = f" {words.score(line.score)}" if line.score is not None else ""
+    gain = f" ({words.signed(line.gain)})" if line.gain is not None else ""
+    why = line.reason or line.note
+    marks = f" [{', '.join(words.marks(line))}]" if words.marks(line) else ""
+    return (
+        f"  {line.id} {words.outcome(line)}{result}{gain}{marks}: {clipped(line.hypothesis, 70)}"
+        + (f" | {clipped(why, 70)}" if why else "")
+    )
+
+
+def brief(view: "Brief") -> str:
+    project, selected = view.project, view.selected
+    command = next(iter(project.commands), None)
+    head = [
+        f"Goal: {clipped(project.objective or words.ABSENT, 160)} (guide: {STORE}/{PROGRAM})",
+        *headline(view.status),
+    ]
+    if selected and all(each.id != selected.id for each in view.recent):
+        head.append(f"Selected:{_experiment(selected)[1:]}")
+    if command:
+        head.append(
+            f"Run: {clipped(' '.join(command.argv), 100)}; edit: "
+            f"{clipped(' '.join(project.editable_paths), 100)}"
+        )
+    sections = {
+        f"Latest of {view.total}:": [_experiment(line) for line in view.recent],
+        "Overridden guards:": [
+            f"  {key} {each.code}: {clipped(each.reason, 70)}" for key, each in view.overridden
+        ],
+        "Review concerns:": [
+            f"  {key} {item.assessment} {clipped(item.topic, 30)}: {clipped(item.observation, 90)}"
+            for key, item in view.concerns
+        ],
+        "Failure memories (context --memories):": [
+            f"  {each.id} {clipped(each.cause, 80)}"
+            + (f" | {clipped(each.remedy, 60)}" if each.remedy else "")
+            for each in view.memories
+        ],
+        "Untried candidates (context --candidates):": [
+            f"  {each.id} {each.status}: {clipped(each.hypothesis, 90)}" for each in view.candidates
+        ],
+    }
+    noted = [f"Noted: {clipped(project.next_action, 160)}"] if project.next_action else []
+    return _fitted(
+        head, sections, ["Evidence was not checked.", *noted, f"Next: {next_step(view.status)}"]
+    )
+
+
+def _card(card: "Card") -> str:
+    from git_zar.model.cards import ExperimentCard
+    from git_zar.model.recall import CandidateCard, MemoryCard
+
+    def texts(*values: object) -> str:
+        return " | ".join(clipped(str(each), 110) for each in values if each)
+
+    if isinstance(card, MemoryCard):
+        summary = texts(*card.author_summary.values())
+        return (
+            f"  {card.id} on {card.failure_source.record_id} (conditions: {card.applicability}): "
+            f"{summary}"
+        )
+    if isinstance(card, CandidateCard):
+        results = ", ".join(
+            f"{each.id} {each.status} {words.score(each.score, '')}".strip()
+            for each in card.outcomes
+        )
+        idea, effect = (card.author_summary[key] for key in ("hypothesis", "expected_effect"))
+        tried = f"outcomes: {results}" if results else "not tried"
+        return f"  {card.id} {card.status}: {texts(idea, f'expected: {effect}', tried)}"
+    assert isinstance(card, ExperimentCard)
+    decision, findings = card.decision or {}, ", ".join(each.code for each in card.findings)
+    head = " ".join(
+        filter(
+            None,
+            (
+                card.id,
+                words.state(card.status),
+                words.score(card.score, ""),
+                decision.get("status"),
+            ),
+        )
+    )
+    return (
+        f"  {head}: "
+        f"{texts(card.hypothesis, decision.get('reason') or card.note, findings, *(o.reason for o in card.overrides))}"
+    )
+
+
+def cards(view: "Context") -> str:
+    """One page of one view."""
+    items, page = [_card(card) for card in view.cards], view.page
+    while len("\n".join(items).encode()) > LIMIT - 300:
+        items.pop()
+    end = page.offset + len(items)
+    head = (
+        f"{view.card_kind.capitalize()} cards {page.offset + 1} to {end} of {page.total}:"
+        if items
+        else f"No {view.card_kind} cards here, of {page.total}."
+    )
+    return words.lines(
+        head, *items, f"Next: the same command with --offset {end}" if end < page.total else None
+    )

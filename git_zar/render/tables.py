@@ -1,0 +1,113 @@
+"""`log` and `blame` as a table, and the history as CSV or results.tsv."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from git_zar.actions.log import Line, Listing
+from git_zar.model.layout import commit_in
+from git_zar.model.text import inert, one_line
+from git_zar.render import words
+
+if TYPE_CHECKING:
+    from git_zar.actions.blame import Blame
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _short_commit(line: Line) -> str:
+    return (commit_in(line.code_ref) or "-")[:7]
+
+
+def table(view: Listing) -> str:
+    if not view.experiments:
+        return "No experiments."
+    metrics = {one_line(line.metric, 30) for line in view.experiments}
+    single = len(metrics) == 1
+    rows = [
+        ("  id", "commit", metrics.pop() if single else "score", "gain", "result", "hypothesis")
+    ]
+    for line in view.experiments:
+        label = "" if single or line.score is None else f"{one_line(line.metric, 30)}="
+        notes = [f"seed {line.seed}"] * (line.kind == "confirmation") + ["validity fix"] * (
+            line.kind == "validity_fix"
+        )
+        notes += words.marks(line)
+        text = one_line(line.hypothesis, 72) + (f" [{', '.join(notes)}]" if notes else "")
+        name = f"{'*' if line.selected else ' '} {line.id}"
+        rows.append(
+            (
+                name,
+                _short_commit(line),
+                label + words.score(line.score),
+                words.signed(line.gain),
+                words.outcome(line),
+                text,
+            )
+        )
+    rest = view.total - len(view.experiments)
+    return words.lines(*_columns(rows), f"{rest} more: git zar log --all" if rest else None)
+
+
+def _cell(value: object) -> str:
+    """A spreadsheet would run text that begins like a formula."""
+    if not isinstance(value, str):
+        return (
+            "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        )
+    text = one_line(value)
+    return f"'{text}" if text.lstrip('"').startswith(tuple("=+-@＝＋－＠")) else text
+
+
+def _tracked(view: Listing) -> list[str]:
+    return list(dict.fromkeys(name for line in view.experiments for name in line.metrics))
+
+
+def as_csv(view: Listing) -> str:
+    import csv
+    import io
+
+    fields = (
+        "id status metric score gain decision selected kind baseline_id seed code_ref comparison_id"
+    )
+    names, tracked = (
+        [*fields.split(), "started_at", "finished_at", "hypothesis", "reason"],
+        _tracked(view),
+    )
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, [*names, "findings", *tracked]))
+    for line in view.experiments:
+        own = [*(getattr(line, name) for name in names), "; ".join(words.marks(line))]
+        writer.writerow(map(_cell, [*own, *map(line.metrics.get, tracked)]))
+    return text.getvalue()
+
+
+def as_results_tsv(view: Listing) -> str:
+    """The form of an autoresearch loop: oldest first, and a zero for a crash."""
+    metric, tracked = view.experiments[0].metric if view.experiments else "score", _tracked(view)
+    rows: list[list[object]] = [["commit", metric, *tracked, "status", "description"]]
+    for line in reversed(view.experiments):
+        status = "crash" if line.status == "failed" else line.decision or "crash"
+        values = [
+            0 if line.score is None else line.score,
+            *(line.metrics.get(name) for name in tracked),
+        ]
+        rows.append(
+            [commit_in(line.code_ref) and _short_commit(line), *values, status, line.hypothesis]
+        )
+    return "\n".join("\t".join(map(_cell, row)) for row in rows)
+
+
+def blame(view: "Blame") -> str:
+    heads = _columns(
+        [
+            (each.experiment_id or "(not run)", words.signed(each.gain), f"{each.line:>4})")
+            for each in view.lines
+        ]
+    )
+    return "\n".join(
+        f"{head} {inert(each.text)}" for head, each in zip(heads, view.lines, strict=True)
+    )
