@@ -1,19 +1,14 @@
-"""The entry point, and the one place where an error becomes an exit code."""
+"""The one place where an error becomes an exit code."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
-# A command runs for a moment and makes many objects but few cycles, so collecting only costs.
-gc.disable()
+import click
 
-import click  # noqa: E402
-
-from git_zar.cli.root import root  # noqa: E402
-from git_zar.cli.session import Session  # noqa: E402
-from git_zar.errors import Diagnostic, ZarError, fault  # noqa: E402
+from git_zar.cli.root import root
+from git_zar.cli.session import Session
+from git_zar.errors import Diagnostic, ZarError, fault
 
 INTERRUPTED = 130
 
@@ -49,16 +44,10 @@ def _attempt(session: Session, arguments: list[str]) -> list[Diagnostic]:
 
 
 def main(arguments: Sequence[str]) -> int:
+    sys.set_int_max_str_digits(0)  # exact variances are long; `numbers.exact` bounds the input
     session = Session(list(arguments))
     try:
         return session.close(_attempt(session, list(arguments)))
     except (click.Abort, KeyboardInterrupt):
         session.close([fault("interrupted", "Interrupted.", "A write is either whole or absent.")])
         return INTERRUPTED
-
-
-def run() -> NoReturn:
-    sys.set_int_max_str_digits(0)  # exact variances are long; `numbers.exact` bounds the input
-    code = main(sys.argv[1:])
-    gc.freeze()  # spares the interpreter a last collection on its way out
-    sys.exit(code)

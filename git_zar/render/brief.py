@@ -99,21 +99,9 @@ def _card(card: "Card") -> str:
         return f"  {card.id} {card.status}: {texts(idea, f'expected: {effect}', tried)}"
     assert isinstance(card, ExperimentCard)
     decision, findings = card.decision or {}, ", ".join(each.code for each in card.findings)
-    head = " ".join(
-        filter(
-            None,
-            (
-                card.id,
-                words.state(card.status),
-                words.score(card.score, ""),
-                decision.get("status"),
-            ),
-        )
-    )
-    return (
-        f"  {head}: "
-        f"{texts(card.hypothesis, decision.get('reason') or card.note, findings, *(o.reason for o in card.overrides))}"
-    )
+    facts = card.id, words.state(card.status), words.score(card.score, ""), decision.get("status")
+    why, overrides = decision.get("reason") or card.note, (o.reason for o in card.overrides)
+    return f"  {' '.join(filter(None, facts))}: {texts(card.hypothesis, why, findings, *overrides)}"
 
 
 def cards(view: "Context") -> str:
