@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from harness import Repo, sealed_environment
+
+
+@pytest.fixture(autouse=True, scope="session")
+def sealed(tmp_path_factory):
+    """No test sees the machine's git configuration, or changes it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for key in [key for key in os.environ if key.startswith("GIT_") or key == "NO_COLOR"]:
+            patch.delenv(key)
+        for key, value in sealed_environment(tmp_path_factory.mktemp("home")).items():
+            patch.setenv(key, value)
+        yield
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A repository with code and no project."""
+    return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def project(repo):
+    """A ready project with no experiment."""
+    return repo.init()
+
+
+@pytest.fixture
+def based(project):
+    """A project whose baseline, `base`, scored 0.5 and is selected."""
+    project.experiment("0.5", "--id base", decide="keep")
+    return project

@@ -1,0 +1,182 @@
+"""What counts as dirty, and that the user's git state stays theirs."""
+
+import os
+import shutil
+
+import pytest
+from harness import Repo, plan, posix_only
+
+
+def test_modified_staged_and_untracked_code_is_refused_with_its_path(project):
+    project.git("config", "status.showUntrackedFiles", "no")
+    project.write("new module.py", "")
+    assert "new module.py" in project.refused("start")
+    (project.path / "new module.py").unlink()
+    project.write("train.py", "changed")
+    assert "train.py" in project.refused("start")
+    project.git("add", "train.py")
+    project.write("train.py", "LR = 0\n")
+    assert "train.py" in project.refused("experiment create --git-head", body=plan("one"))
+
+
+def test_a_clean_filter_is_believed(project):
+    project.git("config", "filter.strip.clean", "sed /OUTPUT/d")
+    project.commit("Notebook", {".gitattributes": "*.nb filter=strip\n", "a.nb": "code\n"})
+    project.write("a.nb", "code\nOUTPUT 1\n")
+    index = (project.path / ".git/index").read_bytes()
+    assert project.ok("git status")["code_clean"]
+    assert (project.path / ".git/index").read_bytes() == index
+    project.experiment("0.5", change=False, decide="keep")
+    project.write("a.nb", "other code\n")
+    project.refused("start")
+
+
+@pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
+def test_a_sparse_checkout_is_clean(project, index):
+    project.commit("Data", {"big/data.txt": "1"})
+    project.git("sparse-checkout", "set", "--cone", index, ".autoresearch")
+    assert project.zar("start").warnings == set()
+    project.finish("acc: 1\n")
+    assert project.ok("keep -m Good")["commit"]
+    assert project.git("show", "HEAD:big/data.txt") == "1"
+    assert project.git("status", "--porcelain") == "?? run.log"
+
+
+def test_a_split_index(project):
+    project.git("config", "core.splitIndex", "true")
+    project.experiment("0.5", decide="keep")
+    project.write("train.py", "changed")
+    project.refused("start")
+    assert project.git("status", "--porcelain").split("\n") == ["M train.py", "?? run.log"]
+
+
+def test_a_submodule_counts_as_git_counts_it(project, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    project.git(
+        "-c", "protocol.file.allow=always", "submodule", "add", library.path.as_uri(), "lib"
+    )
+    project.git("commit", "-qm", "Add a library")
+    project.experiment("0.5", change=False, decide="keep")
+    project.write("lib/train.py", "changed")
+    assert "lib" in project.refused("start --seed 1")
+
+
+def test_two_projects_in_subfolders_do_not_disturb_each_other(repo):
+    repo.commit("Two models", {"a/train.py": "1", "b c/train.py": "1", ".gitignore": "*.log"})
+    first, second = Repo(repo.path / "a").init(), Repo(repo.path / "b c").init()
+    first.experiment("0.5", "--id base", change=False, decide="keep")
+    second.experiment("0.9", "--id base", change=False, decide="keep")
+    assert first.experiment("0.6", "--seed 1", change=False)["experiment"]["kind"] == "confirmation"
+    assert len(repo.note_lines()) == 3
+    repo.write("eval.py", "changed")
+    assert "eval.py" in second.refused("start")
+    repo.git("reset", "--hard", "HEAD~2")
+    repo.git("clean", "-fdx")
+    assert [len(each.log()) for each in (first, second)] == [2, 1]
+    assert second.ok("notes rebuild")["notes_changed"] == 0
+
+
+def test_edits_that_git_was_told_to_overlook_get_a_warning(project):
+    project.git("update-index", "--assume-unchanged", "train.py")
+    assert project.zar("start").warnings == {"edits_hidden"}
+
+
+def test_a_record_commit_leaves_staged_and_unstaged_work_alone(project):
+    project.experiment("0.5")
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    project.write("train.py", "staged\n")
+    project.git("add", "train.py")
+    project.write("train.py", "unstaged\n")
+    before = project.git("diff"), project.git("diff", "--cached"), project.read(".git/config")
+    assert project.ok("keep -m Good")["commit"] == project.head()
+    assert (
+        project.git("diff"),
+        project.git("diff", "--cached"),
+        project.read(".git/config"),
+    ) == before
+    assert "train.py" not in project.git("show", "--name-only")
+    assert project.ok("commit")["commit"] is None
+
+
+def test_during_a_merge_the_decision_stands_and_the_commit_waits(project):
+    project.experiment("0.5")
+    project.write(".git/MERGE_HEAD", project.head())
+    assert project.zar("keep -m Good").warnings == {"commit_skipped"}
+    assert "merge" in project.refused("commit")
+    (project.path / ".git/MERGE_HEAD").unlink()
+    assert project.ok("commit -m 'My subject'")["subject"] == "My subject"
+
+
+def test_a_held_index_lock_loses_nothing(based):
+    based.experiment("0.6")
+    head, lock = based.head(), based.write(".git/index.lock", "")
+    assert based.zar("keep -m Good").warnings == {"commit_skipped"}
+    assert "index.lock" in based.refused("commit", code=4, error="io")
+    assert based.head() == head
+    lock.unlink()
+    based.ok("commit")
+    assert based.git("status", "--porcelain") == "?? run.log"
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+def test_record_commits_are_signed_if_git_signs(based, tmp_path):
+    based.spawn("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(tmp_path / "key"))
+    for key, value in {
+        "gpg.format": "ssh",
+        "user.signingkey": str(tmp_path / "key"),
+        "commit.gpgsign": "true",
+    }.items():
+        based.git("config", key, value)
+    based.experiment("0.6", decide="keep")
+    assert "gpgsig" in based.git("cat-file", "commit", "HEAD")
+
+
+def test_the_journal_needs_no_identity(project, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    project.git("config", "user.useConfigOnly", "true")
+    project.experiment("0.5", change=False)
+    assert project.zar("keep -m Good").warnings == {"commit_skipped"}
+    assert project.note_lines()[0].split()[4] == "keep"
+
+
+def test_git_dir_in_the_environment_is_honoured(project, monkeypatch, tmp_path):
+    (project.path / ".git").rename(tmp_path / "elsewhere.git")
+    monkeypatch.setenv("GIT_DIR", "../elsewhere.git")
+    project.experiment("0.5", decide="keep")
+    assert len(project.note_lines()) == 1
+
+
+def test_a_sha256_repository_works_on_the_files_alone(tmp_path):
+    repo = Repo.create(tmp_path / "repo", "--object-format=sha256").init()
+    repo.experiment("0.5", decide="keep")
+    assert repo.experiment("0.6", "--seed 1", change=False)["experiment"]["kind"] == "confirmation"
+    status = repo.zar("status")
+    assert (status.data["budget_used"], status.warnings) == (2, {"journal_unavailable"})
+    assert "Zar-Decision: keep" in repo.git("log", "-1")
+    repo.refused("restore")
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_format_1_works_without_git(tmp_path, monkeypatch, installed):
+    folder = Repo(tmp_path)
+    if not installed:
+        monkeypatch.setenv("PATH", "")
+    folder.init().ok("experiment create", body=plan("one"))
+    assert folder.ok("check")["unfinished"] == [{"id": "one", "status": "planned"}]
+    assert [folder.zar(line).code for line in ("start", "git status", "commit")] == [3, 3, 3]
+
+
+def test_before_the_first_commit(tmp_path):
+    folder = Repo(tmp_path)
+    folder.git("init", "-q")
+    assert "no commit yet" in folder.init().refused("start")
+
+
+@posix_only
+def test_a_file_name_that_is_not_utf8_is_reported(project):
+    try:
+        project.write(os.fsdecode(b"caf\xe9.py"), "")
+    except OSError:
+        pytest.skip("this file system has no such names")
+    assert "caf" in project.refused("start")
+    assert project.ok("git status")["code_changes"] == [{"status": "??", "path": "caf\ufffd.py"}]
