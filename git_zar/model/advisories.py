@@ -95,7 +95,7 @@ def _statement(history: History, record: Statement) -> Notes:
 
     match record:
         case Review():
-            yield "freshness_unknown", f"{record.id} holds for the code and data that it names."
+            yield "freshness_unknown", f"Nothing checks that {record.id} holds for later code."
         case Submission():
             yield from corrected("reference_superseded", record.experiment_id)
         case Memory():

@@ -38,6 +38,8 @@ class Judgement(Struct):
     """The difference of the means, positive when the candidate is better."""
     base_runs: int = 0
     candidate_runs: int = 0
+    means: tuple[Decimal, Decimal] | None = None
+    """The base's, then the candidate's."""
     noise: Noise | None = None
     interval: tuple[Decimal, Decimal] | None = None
     """90% two-sided, so each end is the one-sided test at 5%."""
@@ -57,11 +59,12 @@ def pooled(groups: Iterable[list[Decimal]]) -> Noise | None:
 def weigh(
     base_id: str, base: list[Decimal], new: list[Decimal], noise: Noise | None, rule: Comparison
 ) -> Judgement:
-    difference = moments(new)[0] - moments(base)[0]
-    difference = difference if rule.direction == "maximize" else -difference
+    before, after = moments(base)[0], moments(new)[0]
+    difference = after - before if rule.direction == "maximize" else before - after
     single = len(base) == len(new) == 1
     shown = gain(rule.direction, base[0], new[0]) if single else rounded(difference)
-    result = Judgement("noise_unknown", base_id, [], shown, len(base), len(new), noise)
+    means = rounded(before), rounded(after)
+    result = Judgement("noise_unknown", base_id, [], shown, len(base), len(new), means, noise)
     if noise:
         margin, error = noise.margin(len(base), len(new)), noise.error(len(base), len(new))
         result.interval = (shown - margin, shown + margin)

@@ -71,9 +71,8 @@ def brief(view: "Brief") -> str:
         ],
     }
     noted = [f"Noted: {clipped(project.next_action, 160)}"] if project.next_action else []
-    return _fitted(
-        head, sections, ["Evidence was not checked.", *noted, f"Next: {next_step(view.status)}"]
-    )
+    unchecked = "Evidence files were not opened; `git zar check` hashes them."
+    return _fitted(head, sections, [unchecked, *noted, f"Next: {next_step(view.status)}"])
 
 
 def _card(card: "Card") -> str:

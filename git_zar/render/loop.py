@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from git_zar.model.records import Experiment
 from git_zar.model.text import one_line
 from git_zar.render import words
 from git_zar.render.words import clipped, lines
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
     from git_zar.actions.start import Started
 
 _DONE = {"keep": "Kept", "discard": "Discarded", "hold": "Held"}
+_GO_ON = "commit a change, then git zar start"
 
 
 def started(view: "Started") -> str:
@@ -35,9 +35,18 @@ def started(view: "Started") -> str:
     )
 
 
-def _subject(record: Experiment) -> str:
-    """A confirmation is evidence about its parent, and that is the one to decide."""
-    return (record.kind == "confirmation" and record.parent_id) or record.id
+def _after_success(view: "Finished") -> str:
+    record, judgement = view.experiment, view.judgement
+    # A confirmation is evidence about its parent, and that is the one to decide.
+    subject = (record.kind == "confirmation" and record.parent_id) or record.id
+    if view.parent_decided:
+        return _GO_ON
+    if not judgement:
+        return f"git zar keep {subject} -m REASON"
+    if judgement.gain is None:
+        return f"git zar hold {subject} -m REASON --next ACTION"
+    steps = [f"git zar keep|discard {subject} -m REASON", words.confirmation(judgement, subject)]
+    return ", or ".join(filter(None, steps[::-1] if judgement.gain > 0 else steps))
 
 
 def finished(view: "Finished") -> str:
@@ -56,20 +65,7 @@ def finished(view: "Finished") -> str:
         f", {one_line(name, 30)} {words.score(value)}"
         for name, value in list(view.metrics.items())[:5]
     )
-    subject, noise = _subject(record), view.noise
-    decide = f"git zar keep|discard {subject} -m REASON"
-    if (
-        view.verdict in ("noise_unknown", "within_noise")
-        and view.judgement
-        and (view.judgement.gain or 0) > 0
-    ):
-        decide = f"git zar start --confirm {words.to_confirm(view.judgement, subject)}, or {decide}"
-    elif view.verdict == "not_comparable":
-        decide = f"git zar hold {subject} -m REASON --next ACTION"
-    elif view.verdict is None:
-        decide = f"git zar keep {subject} -m REASON"
-    if view.parent_decided:
-        decide = "commit a change, then git zar start"
+    noise = view.noise
     return lines(
         (
             f"{record.id} succeeded: {one_line(record.comparison.metric, 40)} "
@@ -79,7 +75,7 @@ def finished(view: "Finished") -> str:
         f"Seed noise is {words.about(noise.deviation, 3)} (df {noise.degrees_of_freedom})."
         if noise and not view.judgement
         else None,
-        f"Next: {decide}",
+        f"Next: {_after_success(view)}",
     )
 
 
@@ -100,7 +96,9 @@ def decided(view: "Decided") -> str:
         return lines(
             head, f"Next, bring the code of {record.baseline_id} back:", view.restore_command
         )
-    return lines(head, "Next: commit a change, then git zar start")
+    first = view.selected and not record.baseline_id
+    noise = f"git zar start --confirm {record.id} to measure noise, or " * first
+    return lines(head, f"Next: {noise}{_GO_ON}")
 
 
 def selected(view: "Selected") -> str:

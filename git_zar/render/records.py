@@ -216,7 +216,7 @@ def shown(view: "Shown") -> str:
     from git_zar.actions.show import ShownExperiment
 
     record, top = view.record, list[tuple[str, object]]()
-    head, unrecorded = f"{kind_of(record).capitalize()} {record.id}", None
+    head, unrecorded, settle = f"{kind_of(record).capitalize()} {record.id}", None, None
     if isinstance(view, ShownExperiment):
         run, seen = view.experiment.execution, view.observation
         result = f"{view.experiment.comparison.metric} {words.score(run.score, words.ABSENT)}"
@@ -232,11 +232,14 @@ def shown(view: "Shown") -> str:
             *guard_fields(view.findings, view.overrides),
         ]
         unrecorded = seen.unrecorded
+        if not view.experiment.decision and view.experiment.kind != "confirmation":
+            settle = words.confirmation(view.judgement, record.id)
     return words.lines(
         head,
         aligned(
             present([("Superseded by", view.superseded_by), *top]) + fields_of(record, unrecorded)
         ),
+        settle and f"Next: {settle}",
     )
 
 
@@ -247,9 +250,9 @@ def written(record: Record) -> str:
         if isinstance(record, Experiment) and record.decision
         else ""
     )
-    return (
-        f"{kind_of(record).capitalize()} {record.id}{state}{decided} (revision {record.revision}"
-        ").\nNext: git zar commit"
+    return words.lines(
+        f"{kind_of(record).capitalize()} {record.id}{state}{decided} (revision {record.revision}).",
+        "Next: git zar commit, unless a keep or discard follows",
     )
 
 
@@ -273,7 +276,7 @@ def compared(view: "Compared") -> str:
         return head
     runs = ", ".join(f"{side} {each.count}" for side, each in view.repeats.items())
     enough = "meets" if view.meets_min_delta else "does not meet"
-    unsure = view.verdict in ("noise_unknown", "within_noise")
+    settle = words.confirmation(view.judgement, view.candidate_id)
     return words.lines(
         head,
         (
@@ -281,7 +284,5 @@ def compared(view: "Compared") -> str:
             f"{enough} min_delta {view.min_delta}."
         ),
         f"Runs with their confirmations: {runs}.",
-        f"Next: git zar start --confirm {words.to_confirm(view.judgement, view.candidate_id)}"
-        if unsure and view.judgement
-        else None,
+        settle and f"Next: {settle}",
     )

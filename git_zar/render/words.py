@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from git_zar.model.noise import Judgement
 
 ABSENT = "not recorded"
+ENOUGH_RUNS = 3
 VERDICTS = {
     "better": "better, beyond noise",
     "worse": "worse, beyond noise",
@@ -74,13 +75,20 @@ def judged(judgement: "Judgement") -> str:
         return text
     low, high = (about(each, 3, "+") for each in judgement.interval)
     runs = f"{counted(judgement.candidate_runs, 'run')} against {judgement.base_runs}"
+    if mean and judgement.means:
+        runs += f", {' against '.join(about(each, 6) for each in judgement.means[::-1])}"
     return f"{text} (90% interval {low} to {high}; {runs})"
 
 
-def to_confirm(judgement: "Judgement", candidate_id: str) -> str:
-    """Another run narrows the interval most on the side that has had fewer."""
-    lopsided = judgement.candidate_runs >= judgement.base_runs + 2
-    return judgement.base_id if lopsided else candidate_id
+def confirmation(judgement: "Judgement | None", candidate_id: str) -> str | None:
+    """The run that would settle an open verdict. Rerunning until a gain passes proves nothing."""
+    if not judgement or judgement.verdict not in ("noise_unknown", "within_noise"):
+        return None
+    if judgement.candidate_runs < ENOUGH_RUNS:
+        return f"git zar start --confirm {candidate_id}"
+    if judgement.base_runs < ENOUGH_RUNS:
+        return f"restore the baseline's code and git zar start --confirm {judgement.base_id}"
+    return None
 
 
 def agreement(board: "Agreement") -> Iterable[str]:
