@@ -1,6 +1,7 @@
 """`check`: format, links, evidence files and notes. It never judges the ML."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from git_zar.actions.status import Status, status_of
 from git_zar.actions.verify import Verifier
@@ -10,8 +11,11 @@ from git_zar.model import links
 from git_zar.model.layout import PROGRAM, commit_in, name_for
 from git_zar.model.records import Experiment
 from git_zar.model.text import counted, listed
+from git_zar.store import cache
 from git_zar.store.place import Store
 from git_zar.store.read import Snapshot, read
+
+_SCORES = "log-scores"
 
 
 def check(store: Store) -> Status:
@@ -34,10 +38,15 @@ def diagnose(snapshot: Snapshot, verifier: Verifier) -> list[Diagnostic]:
     if PROGRAM not in snapshot.entries:
         found.append(fault("conflict", f"{PROGRAM} is missing.", "Create the file.", PROGRAM))
     ids = [*sorted(history.rows), *sorted(history.statements)]
+    repo = snapshot.store.repo
+    known = (repo and cache.load(repo.git_dir, _SCORES, dict[str, Decimal | None])) or {}
+    verifier.scores |= known
     for done, record_id in enumerate(ids):
         snapshot.store.progress("Checking records", done, len(ids))
         record = history.record(record_id)
         found += links.faults_of(history, record) + verifier.everything(record)
+    if repo and len(verifier.scores) > len(known):
+        cache.save(repo.git_dir, _SCORES, verifier.scores)
     return [*found, *_git(snapshot)]
 
 

@@ -1,7 +1,9 @@
 """Holding a record against the files that it cites."""
 
 import hashlib
+import io
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +17,8 @@ from git_zar.sources.scores import Log, Wanted
 from git_zar.store.archive import open_evidence
 from git_zar.store.read import Snapshot
 from git_zar.store.write import Transaction
+
+_SMALL = 2**16
 
 
 def wanted_score(history: History, comparison: Comparison) -> Wanted:
@@ -33,18 +37,26 @@ class Verifier:
         """`drafts` are files that a write is about to archive, by their names in the store."""
         self._snapshot, self._drafts = snapshot, drafts or {}
         self._hashes: dict[str, str | None] = {}
+        self._last_small = "", b""
+        """The file that was hashed last, which is the next to be searched for a score."""
+        self.scores: dict[str, Decimal | None] = {}
+        """What logs say, by their hash and by how they were read."""
 
     def _open(self, ref: str) -> BinaryIO:
+        if ref == self._last_small[0]:
+            return io.BytesIO(self._last_small[1])
         draft = self._drafts.get(ref.removeprefix(f"{STORE}/"))
         return open_evidence(self._snapshot, str(draft or ref))
 
     def sha256(self, ref: str) -> str | None:
         """None if the file cannot be read."""
         if ref not in self._hashes:
-            digest = hashlib.sha256()
             try:
                 with self._open(ref) as file:
-                    while block := file.read(BLOCK):
+                    digest = hashlib.sha256(block := file.read(_SMALL))
+                    if len(block) < _SMALL:
+                        self._last_small = ref, block
+                    while len(block) >= _SMALL and (block := file.read(BLOCK)):
                         digest.update(block)
             except OSError:
                 self._hashes[ref] = None
@@ -85,8 +97,12 @@ class Verifier:
         for item in run.evidence:
             actual = self.sha256(item.ref) if item.is_local else None
             if actual and item.sha256 in (actual, None):
-                with self._open(item.ref) as file:
-                    read[item.ref] = Log(file, [wanted]).certain(wanted.name)
+                if (
+                    key := f"{actual}{wanted.best}{wanted.pattern!r}{wanted.name}"
+                ) not in self.scores:
+                    with self._open(item.ref) as file:
+                        self.scores[key] = Log(file, [wanted]).certain(wanted.name)
+                read[item.ref] = self.scores[key]
         values = {ref: value for ref, value in read.items() if value is not None}
         if values and not any(
             value.is_finite() and value == run.score for value in values.values()

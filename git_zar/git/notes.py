@@ -18,6 +18,10 @@ def _lines(entry: pygit2.Object | None) -> list[str]:
     return [line for line in text.split("\n") if line.strip()]
 
 
+def _text(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace")
+
+
 class Notes:
     def __init__(self, objects: Objects, tip: str | None) -> None:
         self._objects, self.tip, self._tree = objects, tip, objects.tree_of(tip)
@@ -30,19 +34,25 @@ class Notes:
         found = (self._objects.at(self._tree, place) for place in _places(commit))
         return [line for entry in found for line in _lines(entry)]
 
-    def everything(self) -> dict[str, list[str]]:
-        entries = self._objects.changed(None, self._tree)
-        named = ((path.replace("/", ""), entry) for path, entry in entries)
-        return {commit: _lines(entry) for commit, entry in named if len(commit) == 40}
+    def everything(self, expected: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """A note that is as expected is known by its ID, which is quicker than reading it."""
+        found = {}
+        for path, entry in self._objects.changed(None, self._tree):
+            if entry is not None and len(commit := path.replace("/", "")) == 40:
+                lines = expected.get(commit, [])
+                found[commit] = lines if pygit2.hash(_text(lines)) == entry.id else _lines(entry)
+        return found
 
     def write(self, notes: Mapping[str, list[str]], *others: str) -> None:
         """Replace these notes; no lines means no note. `others` become parents too."""
         edits: dict[str, str | None] = {}
-        for commit, lines in notes.items():
+        blobs = self._objects.add_blobs(
+            {key: _text(lines) for key, lines in notes.items() if lines}
+        )
+        for commit in notes:
             ours, *elsewhere = _places(commit)
             edits |= {p: None for p in elsewhere if self._objects.at(self._tree, p) is not None}
-            text = "".join(f"{line}\n" for line in lines).encode(errors="replace")
-            edits[ours] = self._objects.add_blob(text) if lines else None
+            edits[ours] = blobs.get(commit)
         if edits or others:
             with git_errors():
                 parents = [each for each in (self.tip, *others) if each]

@@ -12,6 +12,7 @@ from git_zar.errors import ZarError
 from git_zar.git.repository import Repository
 
 _LOCK_PATIENCE = 2.0
+_PACKED_FROM = 100
 
 
 class Unsupported(Exception):
@@ -36,7 +37,7 @@ class Objects:
             self.db = pygit2.Repository(str(repo.common_dir))
         except (pygit2.GitError, ValueError) as error:
             raise Unsupported(str(error).rpartition(": ")[2]) from None
-        self._common_dir = repo.common_dir
+        self._repo = repo
 
     def tip(self, ref: str) -> str | None:
         found = self.db.references.get(ref)
@@ -52,6 +53,16 @@ class Objects:
     def add_blob(self, data: bytes) -> str:
         with git_errors():
             return str(self.db.create_blob(data))
+
+    def add_blobs(self, blobs: Mapping[str, bytes]) -> dict[str, str]:
+        """Many go into one pack, which is one file to flush where loose ones are thousands."""
+        if len(blobs) < _PACKED_FROM:
+            return {key: self.add_blob(data) for key, data in blobs.items()}
+        stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in blobs.values())
+        # Git flushes a pack but not loose objects, and delta chains would slow every later read.
+        packing = ("-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--depth=0")
+        self._repo.run(*packing, "--done", stdin=stream + b"done\n")
+        return {key: str(pygit2.hash(data)) for key, data in blobs.items()}
 
     @staticmethod
     def at(tree: pygit2.Tree | None, path: str) -> pygit2.Object | None:
@@ -88,7 +99,7 @@ class Objects:
 
     def move(self, ref: str, commit: str) -> None:
         """Point one of our refs at a commit. The caller holds the write lock."""
-        wait_out(self._common_dir / f"{ref}.lock")
+        wait_out(self._repo.common_dir / f"{ref}.lock")
         self.db.references.create(ref, pygit2.Oid(hex=commit), force=True)
 
     def changed(

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -72,7 +73,7 @@ def archived_as(ref: str) -> str | None:
 def open_evidence(snapshot: Snapshot, ref: str) -> BinaryIO:
     """The file, or the journal's copy of an archived one that the work tree lacks."""
     try:
-        return open_regular(ref if Path(ref).is_absolute() else f"{snapshot.store.root}/{ref}")
+        return open_regular(os.path.join(snapshot.store.root, ref))
     except FileNotFoundError:
         name = archived_as(ref)
         journal = snapshot.journal if name and snapshot.tip else None

@@ -70,7 +70,8 @@ class Mirror:
     ) -> dict[str, list[str]]:
         """Each note that is not as it should be, with its right lines."""
         wanted = self._wanted(commits)
-        present, extra = self._notes.everything(), arrived.everything() if arrived else {}
+        present = self._notes.everything(wanted)
+        extra = arrived.everything(wanted) if arrived else {}
         wrong = {}
         for commit in present | wanted | extra:
             old, ours = present.get(commit, []), wanted.get(commit, [])

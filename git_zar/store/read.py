@@ -71,6 +71,8 @@ class Snapshot:
         self.store, self.project_id, self.tip = store, project_id, tip
         self.entries: dict[str, Entry] = {}
         self.worth_saving = False
+        self._verified: dict[str, bytes] = {}
+        """By blob ID, the files that `gather` hashed for a caller that will want them all."""
 
     @cached_property
     def _opened(self) -> "Journal | None":
@@ -99,11 +101,11 @@ class Snapshot:
 
     def data(self, name: str) -> bytes:
         """The bytes of the version that counts."""
+        entry = self.entries[name]
+        if (known := entry.body or self._verified.pop(entry.version, entry.body)) is not None:
+            return known
         from git_zar.store.resolve import blob_id
 
-        entry = self.entries[name]
-        if entry.body is not None:
-            return entry.body
         file = files.content(self.store, name) if entry.state in ("same", "new") else None
         if isinstance(file, bytes) and blob_id(file) == entry.file:
             return file
@@ -148,7 +150,7 @@ class Snapshot:
             self.entries[name] = old
             if old.file or old.faults:
                 todo[name] = 0
-        self._refresh(dict.fromkeys(moved, 0) | todo, moved)
+        self._refresh(dict.fromkeys(moved, 0) | todo, moved, keep=verify)
 
     def _journal_moves(self, old_tip: str | None, known: dict[str, Entry]) -> dict[str, str | None]:
         """The names to look at again because the journal has moved, each with its blob now."""
@@ -166,7 +168,7 @@ class Snapshot:
         changes = journal.since(journal.at(old_tip)) if journal else ()
         return moved | {name: oid for name, oid in changes if name == PROGRAM or type_at(name)}
 
-    def _refresh(self, todo: dict[str, int], moved: dict[str, str | None]) -> None:
+    def _refresh(self, todo: dict[str, int], moved: dict[str, str | None], *, keep: bool) -> None:
         if not todo:
             return
         from git_zar.store.resolve import blob_id, resolve
@@ -177,6 +179,8 @@ class Snapshot:
             old, file = self.entries.pop(name, None), files.content(self.store, name)
             oid = moved.get(name, old.journal if old else None)
             file_id = blob_id(file) if isinstance(file, bytes) else None
+            if keep and file_id and isinstance(file, bytes):
+                self._verified[file_id] = file
             if file is None and oid is None:
                 self.worth_saving = True
                 continue

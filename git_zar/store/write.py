@@ -169,13 +169,12 @@ class Transaction:
         self.snapshot.entries[name] = summarised(entry, data, document)
         self.snapshot.worth_saving = True
 
-    def _edits(self, journal: "Journal", recorded: dict[str, bytes]) -> dict[str, str | None]:
+    def _edits(self, journal: "Journal", recorded: dict[str, bytes]) -> dict[str, str]:
         from git_zar.git.journal import tombstone_of, version_name
 
-        add, edits = journal.objects.add_blob, dict[str, str | None]()
-        for done, (name, data) in enumerate(recorded.items()):
-            self.store.progress("Writing the journal", done, len(recorded))
-            edits[name] = add(data)
+        self.store.progress("Writing the journal", 0, len(recorded))
+        add, edits = journal.objects.add_blob, journal.objects.add_blobs(recorded)
+        for name, data in recorded.items():
             if name in SINGLES:
                 entry = self.snapshot.entries.get(name)
                 edit = (
