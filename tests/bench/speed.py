@@ -1,0 +1,115 @@
+"""Time whole `git zar` processes beside `zar` 0.3.0 on the same history. Needs POSIX."""
+
+import argparse
+import compileall
+import json
+import os
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import history
+
+import git_zar
+
+TOOLS = {"ours": ["git", "zar"], "zar": ["zar"]}
+CREATE = "experiment create --git-head"
+
+
+class Bench:
+    def __init__(self, root, size):
+        # In a process of its own, because a child's peak memory starts at its parent's.
+        subprocess.run([sys.executable, history.__file__, root, str(size)], check=True)
+        self.root, self.samples = root, defaultdict(lambda: defaultdict(list))
+        os.sync()
+
+    def time(self, label, line, tool="ours"):
+        began = time.perf_counter()
+        words = [*TOOLS[tool], *line.split(), "--json"]
+        process = subprocess.Popen(words, cwd=self.root, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{' '.join(words)} failed")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        self.samples[label][tool].append((time.perf_counter() - began, peak / 1e6))
+
+    def git(self, line):
+        return history.git(self.root, *line.split())
+
+    def first_calls(self):
+        self.time("first `status`, no cache", "status")
+        self.time("taking the records in", "commit")
+        self.git("gc -q")
+        os.sync()
+
+    def reading(self, runs, tools):
+        for line in ("status", "context", "check"):
+            self.time("", line)
+            for tool in tools * runs:
+                self.time(f"`{line}`", line, tool)
+        del self.samples[""]
+
+    def loop(self, runs):
+        for n in range(runs):
+            (self.root / "train.py").write_text(f"BENCH = {n}\n")
+            self.git(f"commit -qm Idea-{n} train.py")
+            self.time("`start`", "start")
+            (self.root / "run.log").write_text(f"{history.CHATTER}val_loss: {1 - n / 1000}\n")
+            self.time("`finish`", "finish --log run.log --exit-code 0")
+            self.time("`keep`", "keep -m Lower")
+            self.time("`log`", "log")
+
+    def creating(self, runs, tools):
+        draft = self.root.with_suffix(".json")
+        for n, tool in enumerate(tool for tool in tools for _ in range(runs)):
+            draft.write_text(json.dumps(history.plan(f"new-{n}", "run-0", "An idea", "HEAD")))
+            self.time(f"`{CREATE}`", f"{CREATE} --file {draft}", tool)
+
+    def growth(self, runs):
+        """Kilobytes of journal and notes for each experiment: as written, and once packed."""
+        ours = "--glob=refs/zar --glob=refs/notes"
+        added = f"rev-list --objects --disk-usage {ours} --not {self.git(f'rev-parse {ours}')}"
+        self.loop(runs)
+        loose = self.git(f"{added} --branches")
+        self.git("gc -q")
+        return [int(each) / runs / 1000 for each in (loose, self.git(f"{added} --branches"))]
+
+    def rows(self):
+        for label, tools in self.samples.items():
+            took = {tool: statistics.median(t for t, _ in each) for tool, each in tools.items()}
+            peak = max(megabytes for _, megabytes in tools["ours"])
+            theirs = took.get("zar")
+            versus = f"{theirs:.3f} | {theirs / took['ours']:.2f}x" if theirs else " | "
+            yield f"{label} | {took['ours']:.3f} | {peak:.0f} | {versus}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10, 10_000])
+    parser.add_argument("--runs", type=int, default=9, help="for each median")
+    parser.add_argument("--zar-up-to", type=int, default=10_000, metavar="SIZE")
+    options, notes = parser.parse_args(), []
+    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    compileall.compile_dir(git_zar.__path__[0], quiet=1)  # as installing does, and did for `zar`
+    print("| Experiments | Command | Seconds | Peak MB | `zar`, seconds | Speed against `zar` |")
+    print("|--:|---|--:|--:|--:|--:|")
+    for size in options.sizes:
+        tools = list(TOOLS) if size <= options.zar_up_to else ["ours"]
+        with tempfile.TemporaryDirectory() as folder:
+            bench = Bench(Path(folder, "project"), size)
+            bench.first_calls()
+            bench.reading(options.runs, tools)
+            loose, packed = bench.growth(options.runs)
+            bench.creating(options.runs, tools)
+        print("\n".join(f"| {size:,} | {row} |" for row in bench.rows()), flush=True)
+        notes.append(f"At {size:,}, an experiment adds {loose:.1f} kB; packed, {packed:.1f} kB.")
+    print("", *notes, sep="\n")
+
+
+if __name__ == "__main__":
+    main()
