@@ -43,12 +43,15 @@ class Decided(Struct):
     selected_experiment_id: str | None
     commit: str | None
     restore_command: str | None
+    """Brings back the baseline's code; after a keep, its own, if HEAD has other code."""
+    budget_exhausted: bool
 
 
 class Selected(Struct):
     project: Project
     selected_experiment_id: str | None
     workspace_matches_selection: bool | None
+    restore_command: str | None
 
 
 def decide(store: Store, request: Request) -> Decided:
@@ -75,8 +78,12 @@ def decide(store: Store, request: Request) -> Decided:
         transaction.commit()
         commit = _try_commit(transaction, record) if request.commit and store.repo else None
     selected = history.project.selected_experiment_id
-    way_back = _way_back(store, history, record) if request.choice == "discard" else None
-    return Decided(record, selected == record.id, selected, commit, way_back)
+    if request.choice != "keep":
+        restore = _way_back(store, history, record)
+    else:
+        restore = workspace.way_to(store, history.selected) if selected == record.id else None
+    exhausted = history.budget_used >= (history.project.budget.max_experiments or 0)
+    return Decided(record, selected == record.id, selected, commit, restore, exhausted)
 
 
 def select(store: Store, name: str | None) -> Selected:
@@ -84,7 +91,8 @@ def select(store: Store, name: str | None) -> Selected:
         chosen = names.experiment(transaction.snapshot, name).id if name else None
         _select(transaction, chosen)
     history = transaction.history
-    return Selected(history.project, chosen, workspace.matches_selection(store, history))
+    matches = workspace.matches_selection(store, history)
+    return Selected(history.project, chosen, matches, workspace.way_to(store, history.selected))
 
 
 def _select(transaction: Transaction, experiment_id: str | None) -> None:

@@ -40,7 +40,7 @@ class Line(Struct):
     parent_id: str | None
     baseline_id: str | None
     gain: Decimal | None
-    """Over the baseline, from single runs; None where the two cannot be compared."""
+    """Over the baseline, from single runs; None for a confirmation, or with no like baseline."""
     seed: int | None
     scope: str | None
     validity: str | None
@@ -62,7 +62,8 @@ class Listing(Struct):
 def line_of(history: History, row: Row) -> Line:
     record, seen = history.experiment(row.id), history.observation(row.id)
     base, rule, run = history.rows.get(row.baseline_id or ""), record.comparison, record.execution
-    before = base.score if base and base.terms == row.terms else None
+    repeat = row.kind == "confirmation"
+    before = base.score if base and base.terms == row.terms and not repeat else None
     return Line(
         id=row.id,
         status=row.status,

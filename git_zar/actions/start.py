@@ -14,11 +14,11 @@ from git_zar.actions.ancestry import Ancestry
 from git_zar.actions.setup import command_from, with_new_comparison
 from git_zar.actions.start_guards import StartGuards
 from git_zar.errors import ZarError, warning
-from git_zar.git import code, worktree
+from git_zar.git import code
 from git_zar.model import advisories, lifecycle
 from git_zar.model.history import UNSEEN, History, Row, digest, frame_of
 from git_zar.model.inputs import Plan
-from git_zar.model.layout import SETTINGS, commit_in
+from git_zar.model.layout import SETTINGS
 from git_zar.model.own import Finding, Observation, Override
 from git_zar.model.records import NOT_RUN, Candidate, Command, Experiment, Purpose, RunContext
 from git_zar.store.codes import Codes
@@ -174,18 +174,12 @@ def _original(
             message = f"{found.id} ran in another comparison or environment."
             raise ZarError("conflict", message, "Run `git zar start` without --confirm.")
         if codes(found) != ancestry.code:
-            raise _other_code(transaction.store, found, ancestry.head)
+            command = workspace.way_to(transaction.store, found)
+            hint = f"Bring it back: {command}" if command else "Check out its code first."
+            raise ZarError("conflict", f"HEAD does not have the code of {found.id}.", hint)
     parent = history.rows.get(found.parent_id or "")
     repeats_parent = found.kind == "confirmation" and parent and codes(parent) == codes(found)
     return history.experiment(parent.id if parent and repeats_parent else found.id)
-
-
-def _other_code(store: Store, row: Row, head: str) -> ZarError:
-    commit, hint = commit_in(row.code_ref), "Check out its code first."
-    if commit and code.existing(store.git(), [commit]):
-        paths = worktree.changed_between(store.git(), commit, head)
-        hint = f"Bring it back: {workspace.restore_command(store, commit, paths, row.id)}"
-    return ZarError("conflict", f"HEAD does not have the code of {row.id}.", hint)
 
 
 def _confirming(

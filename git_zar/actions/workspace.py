@@ -10,7 +10,7 @@ from git_zar.errors import ZarError, warning
 from git_zar.git import worktree
 from git_zar.git.repository import GitFailed
 from git_zar.git.worktree import CODE, Change
-from git_zar.model.history import History
+from git_zar.model.history import History, Row
 from git_zar.model.layout import commit_in, in_a_store
 from git_zar.model.records import Environment
 from git_zar.model.text import listed
@@ -92,6 +92,17 @@ def environment(store: Store, history: History) -> Environment:
     shared = history.project.environment
     device = (store.repo and store.repo.config("zar.device")) or ""
     return Environment(shared.os, shared.runtime, device.strip() or shared.device)
+
+
+def way_to(store: Store, row: Row | None) -> str | None:
+    """The command that brings back an experiment's code, if HEAD has other code."""
+    if not (row and store.repo and (commit := commit_in(row.code_ref))):
+        return None
+    try:
+        paths = worktree.changed_between(store.repo, commit, "HEAD")
+    except GitFailed:
+        return None
+    return restore_command(store, commit, paths, row.id) if paths else None
 
 
 def restore_command(store: Store, commit: str, paths: list[str], label: str) -> str:

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from git_zar.model.cards import Card
 
 LIMIT = 2500
+_FITS = {
+    "matched": "same conditions",
+    "unknown": "conditions unknown",
+    "mismatch": "other code, comparison or environment",
+}
 
 
 def _fitted(head: list[str], sections: dict[str, list[str]], tail: list[str]) -> str:
@@ -30,6 +35,7 @@ def _fitted(head: list[str], sections: dict[str, list[str]], tail: list[str]) ->
 def _experiment(line: "Line") -> str:
     result = f" {words.score(line.score)}" if line.score is not None else ""
     gain = f" ({words.signed(line.gain)})" if line.gain is not None else ""
+    gain = f" (seed {line.seed})" if line.kind == "confirmation" else gain
     why = line.reason or line.note
     marks = f" [{', '.join(words.marks(line))}]" if words.marks(line) else ""
     return (
@@ -85,7 +91,7 @@ def _card(card: "Card") -> str:
     if isinstance(card, MemoryCard):
         summary = texts(*card.author_summary.values())
         return (
-            f"  {card.id} on {card.failure_source.record_id} (conditions: {card.applicability}): "
+            f"  {card.id} on {card.failure_source.record_id} ({_FITS[card.applicability]}): "
             f"{summary}"
         )
     if isinstance(card, CandidateCard):

@@ -93,9 +93,14 @@ def decided(view: "Decided") -> str:
         f" Record commit {view.commit[:7]}." if view.commit else ""
     )
     if view.restore_command:
-        return lines(
-            head, f"Next, bring the code of {record.baseline_id} back:", view.restore_command
-        )
+        lead = {
+            "keep": "HEAD has other code. To go on from this one's:",
+            "discard": f"Next, bring the code of {record.baseline_id} back:",
+            "hold": f"HEAD still has its code. To go on from {record.baseline_id}:",
+        }
+        return lines(head, lead[record.decision.status], view.restore_command)
+    if view.budget_exhausted:
+        return lines(head, f"Next: {words.WRAP_UP}")
     first = view.selected and not record.baseline_id
     noise = f"git zar start --confirm {record.id} to measure noise, or " * first
     return lines(head, f"Next: {noise}{_GO_ON}")
@@ -112,4 +117,5 @@ def selected(view: "Selected") -> str:
         if view.workspace_matches_selection is False
         else ""
     )
-    return lines(head + code, "Next: git zar commit")
+    restore = view.restore_command and f"To bring its code back: {view.restore_command}"
+    return lines(head + code, restore, "Next: git zar commit")

@@ -280,7 +280,7 @@ def compared(view: "Compared") -> str:
     return words.lines(
         head,
         (
-            f"These two runs: {one_line(view.metric, 40)} improved by {view.improvement}, which "
+            f"These two runs: a gain of {view.improvement} in {one_line(view.metric, 40)}, which "
             f"{enough} min_delta {view.min_delta}."
         ),
         f"Runs with their confirmations: {runs}.",

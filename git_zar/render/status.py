@@ -62,7 +62,7 @@ def next_step(view: Status) -> str:
     if view.undecided_ids:
         return f"git zar keep|discard|hold {view.undecided_ids[-1]} -m REASON"
     if view.budget_used >= (view.budget.max_experiments or 0):
-        return "the budget is used up; git zar report --output summary.html"
+        return words.WRAP_UP
     return "commit a change, then git zar start" if view.selected_experiment_id else "git zar start"
 
 

@@ -74,6 +74,7 @@ def attention(report: Report) -> list[str]:
             f"{each.line.id} ({o.code}: {one_line(o.reason, 50)})"
             for each in report.entries
             for o in each.line.overrides
+            if o.code != "already_tried"  # a rerun costs budget, but puts no result in doubt
         ],
         "Kept with a suspicious gain": [
             e.line.id for e in kept if any(f.code == "suspicious_gain" for f in e.line.findings)

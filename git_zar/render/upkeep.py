@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from git_zar.actions.workspace import GitStatus
 
 
-def _next(missing: list[str], otherwise: str = "git zar start") -> str:
+def _next(missing: list[str], otherwise: str) -> str:
     return f"Next: {setup_command(missing) if missing else otherwise}"
 
 
@@ -47,7 +47,7 @@ def configured(view: "Configured") -> str:
         + " It opens a new comparison, so the next run is a baseline." * view.new_comparison
     )
     fields = records.project_fields(view.project, view.settings)
-    return lines(head, records.aligned(fields), _next(view.project.missing))
+    return lines(head, records.aligned(fields), _next(view.project.missing, "git zar status"))
 
 
 def git_status(view: "GitStatus") -> str:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 ABSENT = "not recorded"
 ENOUGH_RUNS = 3
+WRAP_UP = "the budget is used up; git zar report --output summary.html"
 VERDICTS = {
     "better": "better, beyond noise",
     "worse": "worse, beyond noise",
