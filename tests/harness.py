@@ -55,8 +55,12 @@ class Reply:
     def data(self):
         return loads(self.out)["data"]
 
+    @property
+    def diagnostics(self):
+        return loads(self.out)["diagnostics"]
+
     def codes(self, severity):
-        return {d["code"] for d in loads(self.out)["diagnostics"] if d["severity"] == severity}
+        return {d["code"] for d in self.diagnostics if d["severity"] == severity}
 
     @property
     def errors(self):

@@ -140,7 +140,7 @@ def experiment_order(history: History, focus: Experiment | None) -> list[str]:
         if row.status in UNFINISHED:
             return 0
         setback = row.status in BROKEN or row.decision in ("discard", "hold")
-        return 1 if setback and row.frame == frame else 2
+        return 1 if setback and frame in (None, row.frame) else 2
 
     rest = [row for row in reversed(history.timeline()) if row.id not in ordered]
     return [*ordered, *(row.id for row in sorted(rest, key=group))]

@@ -108,7 +108,8 @@ def repeats(history: History, experiment: Experiment, code_of: CodeOf) -> Repeat
         alike = (row.terms, row.recipe) == (anchor.terms, anchor.recipe)
         alike = alike and (row.code_ref == anchor.code_ref or code_of(row) == code_of(anchor))
         known = row.scope is not None and experiment.environment.is_known
-        if alike and known and row.is_sound and row.id not in history.successors:
+        valid = row.status == "succeeded" and row.validity in (None, "valid")
+        if alike and known and valid and not {row.id, row.baseline_id} & history.successors.keys():
             counted.append(row)
         else:
             excluded.append(row.id)

@@ -132,6 +132,8 @@ def correct(history: History, stored: Experiment, fix: Amendment, now: str) -> E
     require_unused(history, fix.id)
     if history.project.selected_experiment_id == stored.id:
         refuse([conflict(f"{stored.id} is selected.", "Run `git zar select --none` first.")])
+    if fix.execution.artifacts != stored.execution.artifacts:
+        refuse([conflict("A correction cannot change artifacts.", "Add them by an update.")])
     return replace(
         stored,
         id=fix.id,

@@ -206,7 +206,10 @@ def _corrects(history: History, record: Experiment, old_id: str) -> Faults:
     if old.execution.status not in ENDED:
         yield conflict(f"{old.id} is {old.execution.status}; only a run that ended is corrected.")
     changed = differing(old, record, PLAN)
-    if changed := changed + differing(old.execution, record.execution, ["artifacts"]):
+    inherited = old.execution.artifacts  # later updates may add to them
+    if changed := changed + ["artifacts"] * (
+        record.execution.artifacts[: len(inherited)] != inherited
+    ):
         yield conflict(f"A correction cannot change {', '.join(changed)}.")
 
 

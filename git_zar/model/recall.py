@@ -92,9 +92,9 @@ def _fit(first: object, second: object) -> str:
     )
 
 
-def _context_fit(first: Experiment | None, second: Experiment | None) -> str:
-    contexts = (each.run_context if each else None for each in (first, second))
-    return _fit(*(each and (each.scope, each.budget_ref) for each in contexts))
+def _worst_fit(first: object, second: object, *fields: str) -> str:
+    fits = (_fit(getattr(first, name, None), getattr(second, name, None)) for name in fields)
+    return max(fits, key=_FIT.index)
 
 
 def _matches(memory: Memory, source: Experiment, focus: Experiment | None) -> dict[str, str]:
@@ -103,25 +103,25 @@ def _matches(memory: Memory, source: Experiment, focus: Experiment | None) -> di
         name: _fit(getattr(memory.conditions, name), focus and getattr(focus, name))
         for name in fields
     }
-    if focus:
-        ours, theirs = memory.conditions.environment, focus.environment
-        parts = (
-            _fit(getattr(ours, name), getattr(theirs, name)) for name in ("os", "runtime", "device")
-        )
-        found["environment"] = max(parts, key=_FIT.index)
-    return found | {"run_context": _context_fit(source, focus)}
+    places = memory.conditions.environment, focus and focus.environment
+    contexts = source.run_context, focus and focus.run_context
+    return found | {
+        "environment": _worst_fit(*places, "os", "runtime", "device"),
+        "run_context": _worst_fit(*contexts, "scope", "seed", "budget_ref"),
+    }
 
 
 def _memory_card(history: History, memory: Memory, focus: Experiment | None) -> MemoryCard:
     source, cut = history.experiment(memory.failure_experiment_id), Cutter(WIDTH - 1)
     fix_id = memory.resolution_experiment_id
     fix = history.experiment(fix_id) if fix_id in history.rows else None
-    matches, scope = _matches(memory, source, focus), _context_fit(source, fix)
+    matches = _matches(memory, source, focus)
+    scope = _worst_fit(source.run_context, fix and fix.run_context, "scope", "budget_ref")
     stale = source.id in history.successors or fix_id in history.successors
     doubts = (
         matches
         | ({"resolution_scope": scope} if fix else {})
-        | ({"source": "unknown"} if stale else {})
+        | ({"source": "mismatch"} if stale else {})
     )
     evidence, omitted = handles(memory, cut)
     return MemoryCard(

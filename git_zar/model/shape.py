@@ -100,7 +100,8 @@ def execution_faults(run: Execution) -> Faults:
     needed, barred = _UNKNOWN_START if never_seen else _STATES[run.status]
     for field in needed.split():
         if getattr(run, field) in (None, []):
-            yield conflict(f"A run that is {run.status} needs {field}.")
+            code = "schema" if (run.status, field) == ("succeeded", "evidence") else "conflict"
+            yield fault(code, f"A run that is {run.status} needs {field}.")
     for field in barred.split():
         if getattr(run, field) not in (None, []):
             yield conflict(f"A run that is {run.status} cannot have {field}.")
