@@ -121,13 +121,20 @@ class Numbers:
             for cell in plain
             if (found := re.fullmatch(r"[-+0-9., ]*([.,])[0-9]+(?:[eE][-+]?[0-9]+)?", cell))
         }
+        # Among values like 1.5, the cell 1,250 is more likely a slip than a thousand times larger.
+        self._large = any(
+            re.match(r"[-+]?[1-9]([0-9]{2}|[0-9]*[., ][0-9]{3}[.,])", c) for c in cells
+        )
 
     def read(self, cell: str) -> Decimal | None:
         """None if the cell is no number. ValueError if it could be two different ones."""
         cell = re.sub(r"(?<=[0-9])[ \xa0\u202f'](?=[0-9]{3}\b)", "", cell.replace("\u2212", "-"))
         if "," in cell or self._marks == {","}:
-            if len(self._marks) != 1 and re.fullmatch(_GROUPED % ",", cell):
-                raise ValueError(f"{cell} may have a decimal comma or a thousands separator")
+            settled = len(self._marks) == 1 and self._large
+            if not settled and re.fullmatch(
+                _GROUPED % (r"\." if self._marks == {","} else ","), cell
+            ):
+                raise ValueError(f"{cell} may have a decimal mark or a thousands separator")
             comma = self._marks == {","} or (
                 cell.rfind(",") > cell.rfind(".") and not re.fullmatch(_GROUPED % ",", cell)
             )
