@@ -1,0 +1,178 @@
+"""`import`, on small made-up histories with the quirks of real ones."""
+
+import json
+
+import pytest
+from harness import Repo
+
+HEADER = "commit\tval_loss\tmemory_gb\tstatus\tdescription"
+ROWS = [
+    "187e419\t1.500\t4.0\tkeep\tbaseline",
+    'aaaaaaa\t1.62\t4.1\tdiscard\t"wider" layers',
+    "bbbbbbb\t0.000000\t0.0\tcrash\ttoo big",
+    "ccccccc\t1.25\t4.0\tkeep\tlonger warm-up",
+]
+CLEAN = "\n".join([HEADER, *ROWS, ""])
+EXPECTED = [
+    ("succeeded", "1.500", "keep", "baseline"),
+    ("succeeded", "1.62", "discard", '"wider" layers'),
+    ("failed", "None", None, "too big"),
+    ("succeeded", "1.25", "keep", "longer warm-up"),
+]
+
+
+def imported(repo, content, flags="", name="results.tsv"):
+    repo.ok(f"import {flags}", repo.write(f"../{name}", content))
+    fields = (repo.log() if repo.store.exists() else [])[::-1]
+    return [(e["status"], str(e["score"]), e["decision"], e["hypothesis"]) for e in fields]
+
+
+def quoted(text, separator):
+    return text.replace('"wider" layers', '"""wider"" layers"').replace("\t", separator)
+
+
+SAVED = {
+    "clean": CLEAN,
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "commas": quoted(CLEAN, ","),
+    "semicolons and decimal commas": quoted(CLEAN, ";").replace(".", ","),
+    "letter case": CLEAN.replace(HEADER, HEADER.upper()).replace("keep", "KEEP"),
+    "blank rows": CLEAN.replace("\n", "\n\t\t\t\t\n\n"),
+    "title": "My runs, March\n\n" + CLEAN,
+    "header twice": CLEAN.replace(ROWS[2], f"{HEADER}\n{ROWS[2]}"),
+    "other statuses": CLEAN.replace("keep", "baseline", 1)
+    .replace("discard", "REVERT")
+    .replace("crash", "oom"),
+    "other order": "\n".join("\t".join(line.split("\t")[::-1]) for line in [HEADER, *ROWS]),
+    "a short crash": CLEAN.replace("0.000000\t0.0\t", ""),
+    **{f"crash {cell!r}": CLEAN.replace("0.000000", cell) for cell in ("999", "-", "")},
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_as_people_save_it(repo, form):
+    assert imported(repo, SAVED[form]) == EXPECTED
+    assert imported(repo, CLEAN) == EXPECTED
+    assert str(repo.ok("status")["selected_score"]) == "1.25"
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        (CLEAN.replace("discard", "meh"), "--status-map"),
+        (CLEAN.replace("val_loss", "fitness"), "--minimize"),
+        (CLEAN.replace("memory_gb", "val_acc"), "--metric"),
+        (CLEAN.replace("status", "verdict").replace("keep", "pass"), "--"),
+        ("\n".join(ROWS), "no header"),
+        (CLEAN.replace("1.25", "1.25?"), "Line 5"),
+        (CLEAN.replace("1.25\t4.0", "1.25"), "Line 5"),
+        (CLEAN.replace("1.25", "1,250"), "thousands separator"),
+        (CLEAN.replace("1.25", "1e999999999"), "Line 5"),
+        (CLEAN.replace("wider", "wid\xe9r").encode("latin-1"), "UTF-8"),
+        ('{"type": "config", "metricName": "ms"}\n{"status": "keep", "met', "Line 2"),
+    ],
+)
+def test_what_is_unclear_is_refused_whole(repo, content, named):
+    reply = repo.zar("import", repo.write("../results.tsv", content))
+    assert reply.code == 2 and named in reply.out and not repo.store.exists()
+
+
+def test_flags_and_a_direction_line_settle_it(repo, tmp_path):
+    assert imported(repo, "\n".join(ROWS), "--metric val_loss") == EXPECTED
+    odd = "# metric_direction: higher_is_better\nidea\tfit\tverdict\nOne\t2\tpass\nTwo\t1\tfail\n"
+    flags = "--columns status=verdict,description=idea --status-map pass=keep,fail=discard"
+    other = Repo.create(tmp_path / "other")
+    assert imported(other, odd, flags) == [
+        ("succeeded", "2", "keep", "One"),
+        ("succeeded", "1", "discard", "Two"),
+    ]
+    assert other.ok("status")["comparison"]["direction"] == "maximize"
+
+
+def test_nothing_is_written_for_a_header_alone_or_a_dry_run(repo):
+    assert "Nothing to import" in repo.text("import", repo.write("../empty.tsv", HEADER)).out
+    assert imported(repo, CLEAN, "--dry-run") == []
+
+
+def test_only_a_rows_own_commit_is_linked(repo):
+    kept, tried = repo.commit(), repo.commit()
+    repo.git("branch", "label")
+    cells = [
+        (kept[:7], "keep"),
+        (kept[:7], "discard"),
+        (tried[:9].upper(), "discard"),
+        ("HEAD", "discard"),
+        ("label", "discard"),
+        ("187e419", "discard"),
+    ]
+    imported(
+        repo,
+        "\n".join([HEADER, *(f"{c}\t{n + 1}\t1\t{s}\tIdea" for n, (c, s) in enumerate(cells))]),
+    )
+    links = [
+        each["code_ref"][4:] if each["code_ref"].startswith("git:") else None for each in repo.log()
+    ]
+    assert links[::-1] == [kept, None, tried, None, None, None]
+    assert len(repo.note_lines()) == 2
+
+
+def test_an_import_grows_the_budget_invents_nothing_and_is_no_baseline(based):
+    imported(based, CLEAN)
+    assert imported(based, CLEAN + "ddddddd\t0\t0\tdiscard\tgave up\n")[-1] == (
+        "interrupted",
+        "None",
+        "discard",
+        "gave up",
+    )
+    status = based.ok("status")
+    assert (status["budget_used"], status["budget"]["max_experiments"]) == (6, 105)
+    assert status["selected_experiment_id"] == "base"
+    assert based.log()[-2]["metrics"] == {"memory_gb": 4}
+    assert "Started       not recorded" in based.text("show e1").out
+    assert based.ok("evidence read e1")["text"] == CLEAN
+    based.assert_valid()
+
+
+def test_new_work_after_an_import_starts_from_a_fresh_baseline(repo):
+    imported(repo, CLEAN.replace("val_loss", "acc"), "--minimize")
+    repo.ok("project set --cmd 'python train.py' --edit train.py")
+    new = repo.experiment("1.4", decide="keep")
+    assert new["experiment"]["kind"] == "baseline"
+    assert repo.ok("status")["selected_experiment_id"] == new["id"]
+    repo.assert_valid()
+
+
+def test_a_pi_log_with_segments_hooks_and_epoch_times(repo):
+    def run(status, metric):
+        return {
+            "commit": "abc1234",
+            "metric": metric,
+            "status": status,
+            "description": status,
+            "timestamp": 1767225600000,
+        }
+
+    entries = [
+        {"type": "config", "name": "Speed", "metricName": "ms", "bestDirection": "lower"},
+        run("keep", 90),
+        {"type": "hook", "status": "ok"},
+        run("checks_failed", 10),
+        {"type": "config", "metricName": "hits", "bestDirection": "higher"},
+        run("keep", 0.7),
+        run("discard", 0),
+        run("keep", 0.6),
+    ]
+    found = imported(repo, "\ufeff" + "\r\n\r\n".join(map(json.dumps, entries)), name="log.jsonl")
+    assert [score for _, score, *_ in found] == ["90", "None", "0.7", "None", "0.6"]
+    log = repo.log()
+    assert len({each["comparison_id"] for each in log}) == 2
+    assert [each["selected"] for each in log] == [False, False, True, False, False]
+    assert (log[0]["started_at"], log[0]["finished_at"][:19]) == (None, "2026-01-01T00:00:00")
+    assert repo.reference("check").errors == {"not_ready"}
+
+
+@pytest.mark.parametrize("cells", [("998.5", "1,250"), ("998,5", "1.250"), ("998.5", "1 250")])
+def test_thousands_are_read_where_the_column_shows_them(repo, cells):
+    rows = (f"-\t{cell}\t1\tkeep\tIdea" for cell in cells)
+    assert [row[1] for row in imported(repo, "\n".join([HEADER, *rows]))] == ["998.5", "1250"]

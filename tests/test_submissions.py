@@ -1,0 +1,85 @@
+"""Leaderboard scores, typed in or read from Kaggle's list."""
+
+import pytest
+
+LIST = """\
+Warning: Looks like you're using an outdated API Version, please consider updating
+ref,fileName,date,description,status,publicScore,privateScore
+14,other.csv,2026-01-04 09:00:00,"By hand, no run",SubmissionStatus.COMPLETE,0.9,
+13,third.csv,2026-01-03 09:00:00.250000,,SubmissionStatus.COMPLETE,0.61,
+12,renamed.csv,2026-01-02 09:00:00,Run e2 again,complete,0.65,
+11,first.csv,2026-01-01 09:00:00,,SubmissionStatus.COMPLETE,0.55,
+10,first.csv,2026-01-01 08:00:00,,SubmissionStatus.ERROR,,
+"""
+WITHOUT_REF = "".join(line.partition(",")[2] for line in LIST.splitlines(True))
+
+
+@pytest.fixture
+def runs(project):
+    for name, score in (("first", "0.5"), ("second", "0.6"), ("third", "0.7")):
+        project.commit()
+        project.ok("start")
+        project.write(f"{name}.csv", name)
+        project.finish(f"acc: {score}\n", f"--exit-code 0 --artifact submission={name}.csv")
+        project.ok("keep -m Higher")
+    return project
+
+
+def read(repo, content):
+    return repo.zar("submission import --competition cup", repo.write("../list.csv", content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LIST,
+        WITHOUT_REF,
+        "\ufeff"
+        + LIST.upper()
+        .replace(".CSV", ".csv")
+        .replace("FIRST", "first")
+        .replace("THIRD", "third")
+        .replace("\n", "\r\n\r\n"),
+        LIST.replace(",", ";").replace(";0.", ";0,"),
+    ],
+    ids=["clean", "no ref", "shouted", "semicolons"],
+)
+def test_rows_are_linked_or_listed_and_never_added_twice(runs, content):
+    found = read(runs, content).data
+    assert [
+        (s["experiment_id"][:2], str(s["score"]), s["submitted_at"][:13])
+        for s in found["submissions"]
+    ] == [
+        ("e1", "0.55", "2026-01-01T09"),
+        ("e2", "0.65", "2026-01-02T09"),
+        ("e3", "0.61", "2026-01-03T09"),
+    ]
+    assert len(found["unlinked"]) == 2
+    assert read(runs, LIST).data["submissions"] == []
+    runs.assert_valid()
+
+
+def test_private_scores_arrive_later_and_an_unclear_date_is_refused(runs):
+    read(runs, LIST)
+    (added,) = read(runs, LIST.replace("0.55,", "0.55,0.52")).data["submissions"]
+    assert (added["leaderboard"], str(added["score"])) == ("private", "0.52")
+    refused = read(runs, LIST.replace("2026-01-02", "01/02/2026"))
+    assert refused.code == 2 and "Line 5" in refused.out
+
+
+def test_three_submissions_show_how_well_local_scores_rank(runs):
+    for n, score in enumerate(("0.55", "0.65", "0.61"), 1):
+        assert "Spearman" not in runs.text("status").out
+        runs.ok(
+            f"submission add --experiment e{n} --competition cup --external-id {n} --score {score}"
+        )
+    for name in ("r.md", "r.html"):
+        runs.ok("report --output", name)
+    third = runs.log()[0]["id"]
+    for text in (
+        runs.text("status").out,
+        *(runs.read(f".autoresearch/reports/r.{s}") for s in ("md", "html")),
+    ):
+        assert "Spearman 0.50" in text and f"{third} gained locally" in text
+    runs.write("third.csv", "overwritten")
+    runs.refused("check")
