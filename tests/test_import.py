@@ -39,6 +39,7 @@ SAVED = {
     "semicolons and decimal commas": quoted(CLEAN, ";").replace(".", ","),
     "letter case": CLEAN.replace(HEADER, HEADER.upper()).replace("keep", "KEEP"),
     "blank rows": CLEAN.replace("\n", "\n\t\t\t\t\n\n"),
+    "fenced": f"```tsv\n{CLEAN}```\n",
     "title": "My runs, March\n\n" + CLEAN,
     "header twice": CLEAN.replace(ROWS[2], f"{HEADER}\n{ROWS[2]}"),
     "other statuses": CLEAN.replace("keep", "baseline", 1)

@@ -252,3 +252,13 @@ def test_a_new_record_is_owner_only_and_a_rewrite_keeps_the_mode(project):
     os.chmod(file, 0o664)
     project.finish("acc: 1\n")
     assert stat.S_IMODE(file.stat().st_mode) == 0o664
+
+
+def test_nan_in_a_metrics_file_fails_the_run_but_an_odd_tracked_value_does_not(repo):
+    repo.init("--track loss")
+    for text, status in (('{"acc": NaN}', "failed"), ('{"acc": 1, "loss": null}', "succeeded")):
+        repo.commit()
+        repo.ok("start")
+        repo.write("metrics.json", text)
+        finished = repo.ok("finish --metrics-file metrics.json --exit-code 0")
+        assert finished["experiment"]["execution"]["status"] == status

@@ -1,5 +1,7 @@
 """Leaderboard scores, typed in or read from Kaggle's list."""
 
+import re
+
 import pytest
 
 LIST = """\
@@ -65,6 +67,11 @@ def test_private_scores_arrive_later_and_an_unclear_date_is_refused(runs):
     assert (added["leaderboard"], str(added["score"])) == ("private", "0.52")
     refused = read(runs, LIST.replace("2026-01-02", "01/02/2026"))
     assert refused.code == 2 and "Line 5" in refused.out
+
+
+def test_a_spreadsheets_dates_are_read_where_the_column_settles_them(runs):
+    respelled = re.sub(r"2026-01-(..)", r"\1.01.2026", LIST.replace("01-04", "01-24"))
+    assert read(runs, respelled).data["submissions"][1]["submitted_at"].startswith("2026-01-02T09")
 
 
 def test_three_submissions_show_how_well_local_scores_rank(runs):

@@ -67,7 +67,10 @@ class Outputs:
         """With a store, it is warned of those that were not found."""
         values = {}
         for name in self._tracked:
-            value = self._file.value(name) if self._file else None
+            try:
+                value = self._file.value(name) if self._file else None
+            except ZarError:  # only the score is worth a refusal
+                value = None
             value = self._log.certain(name) if value is None and self._log else value
             if value is not None and value.is_finite():
                 values[name] = value

@@ -73,7 +73,7 @@ def loads(data: bytes, path: str, constant: Callable[[str], object] = _not_finit
             raise ValueError("it must hold one object")
         if data.count(b"{") + data.count(b"[") > MAX_DEPTH:
             _check_depth(document)
-        _ENCODER.encode(document)  # fails on half a surrogate pair, which UTF-8 cannot store
+        msgspec.json.encode(document)  # fails on half a surrogate pair, which UTF-8 cannot store
     except RecursionError:
         cause = f"it is nested more than {MAX_DEPTH} levels deep"
     except ValueError as error:

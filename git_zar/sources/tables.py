@@ -47,7 +47,9 @@ def text_of(data: bytes, path: Path) -> str:
 
 def lines_of(text: str) -> list[str]:
     """Not `splitlines`, which also splits at characters that a description may hold."""
-    return re.split(r"\r\n?|\n", text)
+    lines = re.split(r"\r\n?|\n", text)
+    # A table pasted from a chat comes in a Markdown fence.
+    return ["" if re.fullmatch(r"```\w*\s*", line) else line for line in lines]
 
 
 def key_of(cell: str) -> str:
