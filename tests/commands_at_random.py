@@ -66,8 +66,7 @@ class Author:
         makers += [self.memory, self.candidate] * 2
         maker = self.pick(*makers) if self.records("experiments") else self.create
         line, body = maker()
-        self.spoiled = bool(body) and self.chance.random() < 0.15
-        if self.spoiled:
+        if body and self.chance.random() < 0.15:
             node, key = self.pick(*places(body := copy.deepcopy(body)))
             node["surplus" if isinstance(node, dict) and self.count % 9 == 0 else key] = self.pick(
                 *JUNK

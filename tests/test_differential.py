@@ -70,8 +70,8 @@ def test_both_tools_answer_alike(tmp_path, seed):
         (line, body), (_, our_body) = (author.next() for author in authors)
         theirs, ours = tools[0].zar(line, body=body), tools[1].zar(line, body=our_body)
         story = f"{line} {codec.dumps(body).decode()}\n{theirs.diagnostics}\n{ours.diagnostics}"
-        if authors[0].spoiled and (theirs.code, ours.code) == (3, 2):
-            continue  # it has both faults, and format 1 lets the one of format win
+        if ours.errors == {"schema"} and theirs.code == 3 and "superseded" in theirs.out:
+            continue  # `zar` stops at this conflict; format 1 lets a fault of format win
         assert theirs.code == ours.code, story
         assert not theirs.errors or theirs.errors & ours.errors, story
         assert not (found := [*differences(theirs.data, ours.data)]), f"{line} {found}"

@@ -8,7 +8,6 @@ from msgspec import Struct
 from git_zar.actions import workspace
 from git_zar.model import advisories
 from git_zar.model.history import UNSEEN, History
-from git_zar.model.links import can_be_selected
 from git_zar.model.records import ENDED, UNFINISHED, Budget, Comparison, Submission
 from git_zar.store.place import Store
 from git_zar.store.read import Snapshot, read
@@ -47,10 +46,8 @@ def status(store: Store) -> Status:
 
 
 def unselected_keeps(history: History) -> list[str]:
-    project = history.project
-    kept = (row for row in history.rows.values() if row.decision == "keep")
-    ids = (row.id for row in kept if can_be_selected(history, row, project.comparison))
-    return sorted(each for each in ids if each != project.selected_experiment_id)
+    kept = {row.id for row in history.rows.values() if row.decision == "keep"}
+    return sorted(kept - {history.project.selected_experiment_id, *history.successors})
 
 
 def status_of(snapshot: Snapshot) -> Status:
