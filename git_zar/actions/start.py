@@ -20,7 +20,15 @@ from git_zar.model.history import UNSEEN, History, Row, digest, frame_of
 from git_zar.model.inputs import Plan
 from git_zar.model.layout import SETTINGS
 from git_zar.model.own import Finding, Observation, Override
-from git_zar.model.records import NOT_RUN, Candidate, Command, Experiment, Purpose, RunContext
+from git_zar.model.records import (
+    NOT_RUN,
+    NOT_STATED,
+    Candidate,
+    Command,
+    Experiment,
+    Purpose,
+    RunContext,
+)
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store, now
 from git_zar.store.write import Transaction, writing
@@ -141,7 +149,7 @@ def _plan(transaction: Transaction, request: Request, head: str, baseline: Row |
     return Plan(
         id=request.id or names.new_id(history, "e"),
         kind=kind,
-        hypothesis=hypothesis or code.latest_subject(transaction.store.git()) or "Not stated",
+        hypothesis=hypothesis or code.latest_subject(transaction.store.git()) or NOT_STATED,
         parent_id=candidate.parent_id if candidate else baseline.id if baseline else None,
         baseline_id=baseline.id if baseline and not request.fix else None,
         code_ref=f"git:{head}",

@@ -13,6 +13,7 @@ from git_zar.errors import ZarError, refuse
 from git_zar.model import codec, inputs, lifecycle, links, shape
 from git_zar.model.layout import kind_of
 from git_zar.model.records import (
+    NOT_STATED,
     Assessment,
     Candidate,
     CandidateConditions,
@@ -33,7 +34,6 @@ from git_zar.store.write import Transaction, writing
 
 S = TypeVar("S", bound=Statement)
 Fields = dict[str, Any]
-NOT_STATED = "Not stated"
 _LETTERS: dict[type[Statement], str] = {Review: "r", Submission: "s", Memory: "m", Candidate: "k"}
 
 

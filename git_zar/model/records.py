@@ -36,6 +36,8 @@ Trigger = Literal["initial", "failure", "stagnation", "other"]
 UNFINISHED = ("planned", "running", "unknown")
 ENDED = ("succeeded", "failed", "interrupted")
 BROKEN = ("failed", "interrupted")
+NOT_STATED = "Not stated"
+"""Stands in a required text that the user left out."""
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,18 +8,21 @@ from git_zar.model.records import Statement
 from git_zar.render import mermaid, records, summary, words
 
 _SHOWN_WARNINGS = 5
+_MARKUP = r"[\\`*\[\]|~#$@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]"
+
+
+def _escaped(line: str) -> str:
+    """Recorded text as text: no markup, HTML, link, mention or formula."""
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(_MARKUP, r"\\\g<0>", line)
 
 
 def _text(value: str, size: int = 400) -> str:
-    """Recorded text as text: no markup, HTML, link, mention or formula."""
-    line = (
-        words.clipped(value, size).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    )
-    line = re.sub(
-        r"[\\`*\[\]|~#$@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]", r"\\\g<0>", line
-    )
-    # Escapes make it longer; what must fit is the result.
-    return line if len(line.encode()) <= size + size // 4 else _text(value, size * 2 // 3)
+    """Escapes make a text longer, so it is cut until the result is near `size` bytes."""
+    room = size + size // 4
+    while len((line := _escaped(words.clipped(value, size))).encode()) > room:
+        size = size * 3 // 4
+    return line
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
@@ -44,9 +47,10 @@ def _row(entry: Entry) -> list[str]:
     )
     notes = "; ".join([*words.marks(line), *(each.reason for each in line.overrides)])
     name = f"**{line.id}** (selected)" if line.selected else line.id
+    repeat = f"Confirms {line.parent_id}, seed {line.seed}"
     return [
         name,
-        _text(line.hypothesis, 120),
+        repeat if line.kind == "confirmation" and line.parent_id else _text(line.hypothesis, 120),
         result,
         decision,
         computed.strip(),
@@ -115,10 +119,8 @@ def _parts(report: Report) -> Iterator[str]:
     else:
         yield "**Nothing is selected.**\n"
     counts = ", ".join(f"{count} {name}" for name, count in summary.tally(report).most_common())
-    yield (
-        f"Experiments: {counts or 'none'}. Generated {report.generated_at[:19]}Z.\n\n## Needs "
-        "attention\n"
-    )
+    yield f"Experiments: {counts or 'none'}. Generated {words.moment(report.generated_at)}."
+    yield "\n## Needs attention\n"
     yield from [f"- {_text(each)}" for each in summary.attention(report)] or ["Nothing."]
     if report.entries:
         yield from _experiments(report)

@@ -18,6 +18,7 @@ def _label(node: Node) -> str:
         node.decision_status,
         words.state(node.execution_status) if node.execution_status != "succeeded" else None,
     ]
+    facts += ["repeat"] * (node.kind == "confirmation")
     facts += ["selected"] * node.selected + ["superseded"] * node.superseded
     text = re.sub(
         r"[^\w .,-]|_", lambda found: f"#{ord(found[0])};", words.clipped(node.hypothesis, 36)

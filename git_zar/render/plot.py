@@ -1,6 +1,7 @@
 """The geometry of the report's plots, in percent of the plot area, so that they fit any screen."""
 
 import math
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -79,6 +80,12 @@ def _in_view(scores: list[Decimal], kept: list[Decimal]) -> list[Decimal]:
     )
 
 
+def _run_label(experiment_id: str, place: int) -> str:
+    """The running number, as in the table, where the ID has one."""
+    found = re.match(r"(e[0-9]{1,6})-", experiment_id)
+    return found[1] if found else str(place)
+
+
 def progress(series: Series) -> Plot:
     lines, noise = [entry.line for entry in series.entries], series.noise
     kept = {
@@ -120,7 +127,7 @@ def progress(series: Series) -> Plot:
     )
     plot = Plot(
         sorted(marks, key=lambda mark: mark.kind in ("keep", "selected")),
-        [(x_of(n - 1), str(n)) for n in range(step, len(lines) + 1, step)],
+        [(x_of(n - 1), _run_label(lines[n - 1].id, n)) for n in range(step, len(lines) + 1, step)],
         [(round(100 - at, 2), label) for at, label in scale.ticks()] if values else [],
     )
     if best:

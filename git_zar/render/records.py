@@ -4,8 +4,11 @@ import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import astuple
+
 from git_zar.model.layout import kind_of
 from git_zar.model.records import (
+    NOT_STATED,
     Candidate,
     Evidence,
     Experiment,
@@ -34,7 +37,7 @@ def _evidence(items: list[Evidence]) -> Fields:
 
 
 def _joined(*values: object, glue: str = ", ") -> str:
-    return glue.join(str(each) for each in values if each is not None)
+    return glue.join(str(each) for each in values if each not in (None, NOT_STATED))
 
 
 def _project(record: Project) -> Fields:
@@ -91,7 +94,7 @@ def guard_fields(findings: "list[Finding]", overrides: "list[Override]") -> list
 def _experiment(record: Experiment, unrecorded: list[str]) -> Fields:
     run, context, where = record.execution, record.run_context, record.environment
     times = (
-        words.ABSENT if name in unrecorded else getattr(run, name) or words.ABSENT
+        words.moment(None if name in unrecorded else getattr(run, name))
         for name in ("started_at", "finished_at")
     )
     return [
@@ -167,7 +170,7 @@ def fields_of(record: Record, unrecorded: list[str] | None = None) -> list[tuple
                     ),
                 ),
                 ("Experiment", f"{record.experiment_id}, {record.artifact.path}"),
-                ("Submitted", f"{record.submitted_at}, as {record.external_id}"),
+                ("Submitted", f"{words.moment(record.submitted_at)}, as {record.external_id}"),
             ]
         case Memory():
             found = [
@@ -182,7 +185,7 @@ def fields_of(record: Record, unrecorded: list[str] | None = None) -> list[tuple
             cost = record.expected_cost
             found = [
                 ("Hypothesis", record.hypothesis),
-                ("Status", f"{record.status}: {record.decision_reason}"),
+                ("Status", _joined(record.status, record.decision_reason, glue=": ")),
                 ("Parent", record.parent_id),
                 ("Analysis", record.analysis),
                 ("Exploratory", record.exploratory_reason),
@@ -194,7 +197,7 @@ def fields_of(record: Record, unrecorded: list[str] | None = None) -> list[tuple
                     ),
                 ),
                 ("Uncertainty", record.uncertainty),
-                ("Trigger", f"{record.reconsideration.trigger}: {record.reconsideration.reason}"),
+                ("Trigger", _joined(*astuple(record.reconsideration), glue=": ")),
                 ("Memories", _joined(*record.memory_ids)),
             ]
     if isinstance(record, Submission | Memory | Candidate):
@@ -205,7 +208,21 @@ def fields_of(record: Record, unrecorded: list[str] | None = None) -> list[tuple
 
 
 def present(fields: Fields) -> list[tuple[str, str]]:
-    return [(label, one_line(str(value))) for label, value in fields if value not in (None, "")]
+    said = (each for each in fields if each[1] not in (None, "", NOT_STATED))
+    return [(label, one_line(str(value))) for label, value in said]
+
+
+def headline(record: Record) -> str:
+    match record:
+        case Review():
+            return ", ".join(item.topic for item in record.items)
+        case Submission():
+            return f"{record.experiment_id} on {record.competition}"
+        case Memory():
+            return record.cause
+        case Candidate():
+            return record.hypothesis
+    return record.id
 
 
 def aligned(fields: list[tuple[str, str]]) -> str:

@@ -29,11 +29,11 @@ def title(report: Report) -> str:
 def gain_sentence(answer: Answer) -> str:
     if not answer.first or answer.gain is None or not answer.judgement:
         return "It is the first valid baseline, so there is no gain to report yet."
-    means = (
-        " in the mean over seeds"
-        if answer.judgement.base_runs + answer.judgement.candidate_runs > 2
-        else ""
-    )
+    means, judgement = "", answer.judgement
+    if judgement.means and judgement.base_runs + judgement.candidate_runs > 2:
+        means = (
+            f" in the mean over seeds ({' to '.join(words.about(m, 6) for m in judgement.means)})"
+        )
     first = f"the first valid baseline, {answer.first.id} ({words.score(answer.first.score)})"
     noise = _NOISE[answer.judgement.verdict]
     return f"It gains {words.signed(answer.gain)}{means} over {first}. {noise}"
@@ -97,6 +97,8 @@ def attention(report: Report) -> list[str]:
         ),
     }
     found = [f"{label}: {listed(items, 4)}." for label, items in groups.items() if items]
+    if untested := sum(bool(e.judgement and e.judgement.verdict == "noise_unknown") for e in kept):
+        found.append(f"Seed noise is unknown, so {counted(untested, 'kept gain')} may be luck.")
     if status.workspace_matches_selection is False:
         found.append("The code in the work tree is not the selected experiment's.")
     for code, group in by_code(report.warnings).items():

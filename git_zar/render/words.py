@@ -47,6 +47,10 @@ def clipped(text: str, size: int) -> str:
     return data.decode() if len(data) <= size else data[: size - 3].decode(errors="ignore") + "…"
 
 
+def moment(time: str | None) -> str:
+    return f"{time[:10]} {time[11:19]} UTC" if time else ABSENT
+
+
 def state(status: str) -> str:
     return "state unknown" if status == "unknown" else status
 
@@ -77,7 +81,7 @@ def judged(judgement: "Judgement") -> str:
     low, high = (about(each, 3, "+") for each in judgement.interval)
     runs = f"{counted(judgement.candidate_runs, 'run')} against {judgement.base_runs}"
     if mean and judgement.means:
-        runs += f", {' against '.join(about(each, 6) for each in judgement.means[::-1])}"
+        runs += f", means {' and '.join(about(each, 6) for each in judgement.means[::-1])}"
     return f"{text} (90% interval {low} to {high}; {runs})"
 
 
