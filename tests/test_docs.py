@@ -1,0 +1,65 @@
+"""What the docs and the skill show is what the tool takes."""
+
+import re
+import shlex
+
+import click
+import pytest
+from harness import ROOT
+
+from git_zar.cli.root import root
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("skills/**/*.md"))]
+PLACEHOLDERS = {"N": "1", "X": "1", "$?": "0", "COMMAND": "start", "KIND": "project"}
+
+
+def commands_in(text):
+    """Each `git zar` command, and whether it stands in a block and so must be complete."""
+    for n, part in enumerate(text.split("```")):
+        lines = part.replace("\\\n", " ").splitlines() if n % 2 else re.findall("`([^`]+)`", part)
+        for line in lines:
+            if not line.startswith("Next: "):
+                for found in re.findall(
+                    r"(?:^|\$ |\$\(|&& )git zar\s+((?:[^#>|)&\"']|\"[^\"]*\"|'[^']*')+)", line
+                ):
+                    yield [PLACEHOLDERS.get(word, word) for word in shlex.split(found)], bool(n % 2)
+
+
+def parse(words, complete):
+    command = root
+    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+        command, words = command.get_command(None, words[0]), words[1:]
+        assert command, "no such command"
+    try:
+        if not {"-h", "--help", "--version"} & set(words):
+            command.make_context("git zar", words)
+    except (click.MissingParameter, click.BadOptionUsage):
+        assert not complete
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_command_parses_and_every_link_leads_somewhere(page):
+    text = page.read_text("utf-8")
+    for words, complete in commands_in(text):
+        parse(words, complete)
+    for target in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / target).exists()
+
+
+def test_the_check_finds_commands_and_wrong_ones():
+    assert len(list(commands_in((ROOT / "skills/git-zar/SKILL.md").read_text("utf-8")))) > 20
+    for text in ("`git zar strat`", "`git zar start --sed 1`", "```sh\ngit zar keep e1\n```"):
+        with pytest.raises((AssertionError, click.UsageError)):
+            parse(*next(commands_in(text)))
+
+
+@pytest.mark.parametrize(("form", "name"), [("markdown", "commands.md"), ("man", "git-zar.1")])
+def test_the_generated_pages_are_current(repo, form, name):
+    stored = (ROOT / "docs" / name).read_text("utf-8")
+    assert repo.text("help --format", form).out == stored, f"git zar help --format {form} > {name}"
+
+
+def test_the_skill_is_small_and_well_formed():
+    data = (ROOT / "skills/git-zar/SKILL.md").read_bytes()
+    assert len(data) <= 6000
+    assert re.match(rb"---\nname: git-zar\ndescription: [^\n]{1,1024}\n(\w+: .*\n)*---\n", data)
