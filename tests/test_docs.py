@@ -15,7 +15,7 @@ PLACEHOLDERS = {"N": "1", "X": "1", "$?": "0", "COMMAND": "start", "KIND": "proj
 
 def commands_in(text):
     """Each `git zar` command, and whether it stands in a block and so must be complete."""
-    for n, part in enumerate(text.split("```")):
+    for n, part in enumerate(text.replace("\\|", "|").split("```")):
         lines = part.replace("\\\n", " ").splitlines() if n % 2 else re.findall("`([^`]+)`", part)
         for line in lines:
             if not line.startswith("Next: "):

@@ -59,6 +59,6 @@ class Observation(Struct, frozen=True, kw_only=True):
     findings: list[Finding] = []
     overrides: list[Override] = []
     imported_row: str | None = None
-    """Names the row of an imported file, and every row above it."""
+    """Names the row of an imported file, so that a second import skips it."""
     unrecorded: list[str] = []
     """Times that format 1 requires and the imported file lacked."""
