@@ -1,9 +1,9 @@
 """Which experiments the code at HEAD builds on."""
 
 from git_zar.git import code
-from git_zar.model.history import Row
 from git_zar.model.layout import commit_in
 from git_zar.model.links import can_be_selected
+from git_zar.model.rows import Row
 from git_zar.store.codes import Codes
 from git_zar.store.read import Snapshot
 

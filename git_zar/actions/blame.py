@@ -11,8 +11,9 @@ from msgspec import Struct
 from git_zar.actions.ancestry import Ancestry
 from git_zar.actions.log import line_of
 from git_zar.git import code, patches
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.layout import commit_in
+from git_zar.model.rows import Row
 from git_zar.sources.files import read_limited
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store

@@ -10,13 +10,14 @@ from git_zar.errors import ZarError, fault, refuse, warning
 from git_zar.git import worktree
 from git_zar.git.repository import GitFailed
 from git_zar.model import compare, guards, lifecycle
-from git_zar.model.history import UNSEEN, History
+from git_zar.model.history import History
 from git_zar.model.inputs import Ruling
 from git_zar.model.layout import commit_in
 from git_zar.model.links import can_be_selected
 from git_zar.model.noise import Samples, Verdict
 from git_zar.model.own import Override
 from git_zar.model.records import Choice, Decision, Experiment, Project, Validity
+from git_zar.model.rows import UNSEEN
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store, now
 from git_zar.store.write import Transaction, writing

@@ -9,9 +9,10 @@ from git_zar.errors import Diagnostic, ZarError, fault, refuse
 from git_zar.git import code, commits, staging, worktree
 from git_zar.git.staging import Staged
 from git_zar.model import links
-from git_zar.model.history import UNSEEN, History
+from git_zar.model.history import History
 from git_zar.model.layout import SINGLES, STORE, Document, in_a_store, type_at
 from git_zar.model.records import Experiment, Project
+from git_zar.model.rows import UNSEEN
 from git_zar.model.shape import parse
 from git_zar.model.text import listed
 from git_zar.model.versions import join

@@ -1,7 +1,6 @@
 """`import`: another tool's history as experiments, whole or not at all, inventing nothing."""
 
 import hashlib
-import re
 from collections import Counter
 from datetime import timedelta
 from decimal import Decimal
@@ -11,15 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from git_zar.actions import names
-from git_zar.actions.setup import founding, with_defaults
-from git_zar.errors import ZarError
-from git_zar.git import code
+from git_zar.actions.import_batches import UNKNOWN, Batch, batches_of, known_rows
+from git_zar.actions.options import with_defaults
+from git_zar.actions.setup import founding
 from git_zar.model import lifecycle
-from git_zar.model.history import UNSEEN, History
+from git_zar.model.history import History
 from git_zar.model.inputs import Plan
 from git_zar.model.layout import STORE
 from git_zar.model.merging import best_selection
-from git_zar.model.numbers import EXACT
 from git_zar.model.own import Observation
 from git_zar.model.records import (
     Command,
@@ -35,19 +33,19 @@ from git_zar.model.records import (
     Status,
     Validity,
 )
+from git_zar.model.rows import UNSEEN
 from git_zar.model.times import moment_of, stamp
 from git_zar.sources import tables
 from git_zar.sources.files import read_limited
 from git_zar.sources.pi_log import is_pi_log, read_pi_log
 from git_zar.sources.results_tsv import read_results
-from git_zar.sources.runs import Options, Run, Segment, evident_direction
+from git_zar.sources.runs import Options, Run
 from git_zar.store.archive import log_name
 from git_zar.store.place import Store, now
 from git_zar.store.read import NoProject, read
 from git_zar.store.write import Transaction, writing
 
 IMPORTED = Environment("other", "imported", "imported")
-UNKNOWN = "not recorded"
 
 
 class SegmentSummary(Struct):
@@ -75,13 +73,6 @@ class Imported(Struct):
     missing: list[str]
 
 
-class _Batch(Struct):
-    segment: Segment
-    comparison: Comparison
-    keys: list[str]
-    commits: list[str | None]
-
-
 def import_history(
     store: Store, file: Path, options: Options, *, dry_run: bool = False
 ) -> Imported:
@@ -96,7 +87,7 @@ def import_history(
         replace(options, likely_metric=current and current.metric),
     )
     segments = (read_pi_log if is_pi_log(text) else read_results)(text, options)
-    batches = _batches(store, history, segments, options, file.name)
+    batches = batches_of(store, history, segments, options, file.name)
     result = _summary(history, batches, dry_run)
     if dry_run or not result.imported:
         return result
@@ -114,89 +105,8 @@ def import_history(
     )
 
 
-def _key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
-
-
-def _row_keys(comparison_id: str, runs: list[Run]) -> list[str]:
-    """Alike for the same row however the file was saved; a repeated row counts its occurrence."""
-    seen, keys = Counter[object](), []
-    for run in runs:
-        score = None if run.score is None else str(EXACT.normalize(run.score))
-        row = run.commit.lower(), score, run.outcome, re.findall(r"\w+", run.description.lower())
-        seen[repr(row)] += 1
-        keys.append(f"{comparison_id}:{_key(row, seen[repr(row)])}")
-    return keys
-
-
-def _known_rows(history: History | None) -> dict[str, str]:
-    pairs = (
-        ((history.seen.get(row.id, UNSEEN).imported_row, row.id) for row in history.timeline())
-        if history
-        else ()
-    )
-    return {key: experiment_id for key, experiment_id in pairs if key}
-
-
-def _batches(
-    store: Store, history: History | None, segments: list[Segment], options: Options, file: str
-) -> list[_Batch]:
-    known, source, batches = _known_rows(history), f"imported from {file}", []
-    commits = iter(_own_commits(store, [run for segment in segments for run in segment.runs]))
-    for place, segment in enumerate(segments):
-        # A segment is known by its first row, so that it is recognised after it has grown.
-        start = place, segment.metric.lower(), _row_keys("", segment.runs[:1])
-        comparison_id = f"import-{_key(*start)}"
-        earlier = history.comparison(comparison_id) if history else None
-        keys = set(_row_keys(comparison_id, segment.runs))
-        before = {key for key in known if key.startswith(comparison_id)}
-        if earlier and earlier.dataset_ref != source and not (before <= keys or keys <= before):
-            comparison_id = f"import-{_key(*start, file)}"  # another file with the same first row
-            earlier = history.comparison(comparison_id) if history else None
-        if not earlier:
-            direction = _direction(history, segment, options)
-            earlier = Comparison(
-                comparison_id, source, UNKNOWN, segment.metric, direction, UNKNOWN, Decimal()
-            )
-        own = [next(commits) for _ in segment.runs]
-        batches.append(_Batch(segment, earlier, _row_keys(comparison_id, segment.runs), own))
-    return batches
-
-
-def _direction(history: History | None, segment: Segment, options: Options) -> Direction:
-    if options.direction and segment.direction not in (None, options.direction):
-        message = f"The file says to {segment.direction} {segment.metric}."
-        raise ZarError("arguments", message, f"Leave out --{options.direction}, or mend the file.")
-    current = history.project.comparison if history else None
-    known = (
-        current.direction if current and current.metric.lower() == segment.metric.lower() else None
-    )
-    if direction := options.direction or segment.direction or known or evident_direction(segment):
-        return direction
-    message = f"It is unclear whether a lower or a higher {segment.metric} is better."
-    raise ZarError("arguments", message, "Add --minimize or --maximize.")
-
-
-def _own_commits(store: Store, runs: list[Run]) -> list[str | None]:
-    """Each row's commit, if it resolves and is that row's: a discard often repeats the kept one."""
-    cells = [
-        run.commit.lower() if re.fullmatch(r"[0-9a-fA-F]{7,64}", run.commit) else "" for run in runs
-    ]
-    found = code.existing(store.repo, filter(None, cells)) if store.repo else {}
-    commits = [
-        full if (full := found.get(cell, "")).startswith(cell) and full else None for cell in cells
-    ]
-    uses, first_keep = Counter(commits), dict[str | None, int]()
-    for place, (run, commit) in enumerate(zip(runs, commits, strict=True)):
-        if run.outcome == "keep":
-            first_keep.setdefault(commit, place)
-    return [
-        c if uses[c] == 1 or first_keep.get(c) == place else None for place, c in enumerate(commits)
-    ]
-
-
-def _summary(history: History | None, batches: list[_Batch], dry_run: bool) -> Imported:
-    known, segments = _known_rows(history), []
+def _summary(history: History | None, batches: list[Batch], dry_run: bool) -> Imported:
+    known, segments = known_rows(history), []
     for batch in batches:
         runs, rule = batch.segment.runs, batch.comparison
         kept = [run.score for run in runs if run.outcome == "keep" and run.score is not None]
@@ -225,12 +135,12 @@ class _Writer:
     def __init__(self, transaction: Transaction, file: Evidence) -> None:
         self._transaction, self._file, self.ids = transaction, file, list[str]()
         self._known, self._first = (
-            _known_rows(transaction.history),
+            known_rows(transaction.history),
             transaction.history.next_number("e"),
         )
         self._began = moment_of(now())
 
-    def add(self, batch: _Batch) -> None:
+    def add(self, batch: Batch) -> None:
         baseline = None
         for run, key, commit in zip(batch.segment.runs, batch.keys, batch.commits, strict=True):
             if key not in self._known:
@@ -294,7 +204,7 @@ class _Writer:
         return replace(record, decision=decision, decision_history=[Decided(time, decision)])
 
 
-def _update_project(transaction: Transaction, last: _Batch, added: int) -> None:
+def _update_project(transaction: Transaction, last: Batch, added: int) -> None:
     history = transaction.history
     project, limit = history.project, history.project.budget.max_experiments
     project = replace(

@@ -5,10 +5,11 @@ from decimal import Decimal
 from msgspec import Struct
 
 from git_zar.errors import warning
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.numbers import gain
 from git_zar.model.own import Finding, Override
 from git_zar.model.records import BROKEN, Direction
+from git_zar.model.rows import Row
 from git_zar.store.place import Store
 from git_zar.store.read import read
 

@@ -4,9 +4,10 @@ import os
 import re
 
 from git_zar.errors import ZarError
-from git_zar.model.history import UNSEEN, History, Row
+from git_zar.model.history import History
 from git_zar.model.layout import FOLDERS
 from git_zar.model.records import ID_PATTERN, Experiment
+from git_zar.model.rows import UNSEEN, Row
 from git_zar.model.text import listed
 from git_zar.store.read import Snapshot
 

@@ -1,8 +1,8 @@
-"""`report`: everything that a report shows, and the rules for where it may be written."""
+"""`report`: everything that a report shows."""
 
 import os
 from decimal import Decimal
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -10,9 +10,9 @@ from git_zar.actions.check import diagnose
 from git_zar.actions.log import Line, line_of
 from git_zar.actions.status import Status, status_of
 from git_zar.actions.verify import Verifier
-from git_zar.errors import Diagnostic, ZarError
+from git_zar.errors import Diagnostic
 from git_zar.model.history import History
-from git_zar.model.layout import REPORTS, commit_in
+from git_zar.model.layout import commit_in
 from git_zar.model.lineage import Lineage, lineage_of
 from git_zar.model.noise import Judgement, Noise, Samples
 from git_zar.model.own import Settings
@@ -26,7 +26,6 @@ from git_zar.model.records import (
     Submission,
 )
 from git_zar.sources.scores import log_tail
-from git_zar.store import drafts
 from git_zar.store.archive import open_evidence
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store, now
@@ -34,7 +33,6 @@ from git_zar.store.read import Snapshot, read
 
 DIFF_CHARACTERS = 6000
 TAIL_LINES, TAIL_BYTES = 12, 1500
-SUFFIXES = (".md", ".html")
 
 
 class Entry(Struct):
@@ -79,17 +77,6 @@ class Report(Struct):
     candidates: list[Candidate]
     superseded: dict[str, list[str]]
     warnings: list[Diagnostic]
-
-
-class Saved(Struct):
-    output: str
-    project_id: str
-    generated_at: str
-    view: str = "research_report"
-
-
-def marker(project_id: str) -> str:
-    return f"<!-- zar-report:v1 project_id={project_id} -->"
 
 
 def gather(store: Store, *, details: bool) -> Report:
@@ -187,41 +174,3 @@ def _tail(snapshot: Snapshot, verifier: Verifier, record: Experiment) -> str | N
                 file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
                 return log_tail(file.read(), TAIL_LINES)
     return None
-
-
-def target(store: Store, output: str) -> Path:
-    """Where a report of this name goes, if it may."""
-    name = PurePosixPath(output)
-    if (
-        name.is_absolute()
-        or ".." in name.parts
-        or set(output) & set("\\:\0")
-        or name.suffix not in SUFFIXES
-    ):
-        hint = "Give a name like summary.md or summary.html; it goes under .autoresearch/reports/."
-        raise ZarError("conflict", f"A report cannot be written to {output[:80]}.", hint, output)
-    path = store.folder / REPORTS / name
-    folders = [store.folder / REPORTS / parent for parent in name.parents][:-1]
-    if path.is_symlink() or any(each.is_symlink() or not each.is_dir() for each in folders):
-        message = f"{output} is a link, or its folder is a link or missing."
-        raise ZarError("conflict", message, "Choose another name.", output)
-    return path
-
-
-def save(store: Store, report: Report, path: Path, text: str, *, overwrite: bool) -> Saved:
-    if path.exists():
-        if not overwrite:
-            raise ZarError("conflict", f"{path.name} exists.", "Add --overwrite.", str(path))
-        first = b""
-        if path.is_file():
-            with path.open("rb") as file:
-                first = file.readline(200).removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
-        if first != marker(report.project.id).encode():
-            message = f"{path.name} is not a report of this project."
-            raise ZarError("conflict", message, "Choose another name.", str(path))
-    draft = drafts.draft(store, [text.encode(errors="replace")])
-    try:
-        drafts.place(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
-    return Saved(str(path), report.project.id, report.generated_at)

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from git_zar.actions import names, workspace
 from git_zar.actions.ancestry import Ancestry
-from git_zar.actions.setup import command_from, with_new_comparison
+from git_zar.actions.options import command_from, with_new_comparison
 from git_zar.actions.start_guards import StartGuards
 from git_zar.errors import ZarError, warning
 from git_zar.git import code
 from git_zar.model import advisories, lifecycle
-from git_zar.model.history import UNSEEN, History, Row, digest, frame_of
+from git_zar.model.history import History
 from git_zar.model.inputs import Plan
 from git_zar.model.layout import SETTINGS
 from git_zar.model.own import Finding, Observation, Override
@@ -29,6 +29,7 @@ from git_zar.model.records import (
     Purpose,
     RunContext,
 )
+from git_zar.model.rows import UNSEEN, Row, digest, frame_of
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store, now
 from git_zar.store.write import Transaction, writing

@@ -10,10 +10,10 @@ from git_zar.errors import fault, refuse, warning
 from git_zar.git import code, worktree
 from git_zar.git.repository import GitFailed
 from git_zar.model import guards
-from git_zar.model.history import Row
 from git_zar.model.layout import commit_in
 from git_zar.model.own import Finding, Fingerprint, Observation, Override
 from git_zar.model.records import Experiment
+from git_zar.model.rows import Row
 from git_zar.model.text import listed
 from git_zar.store.codes import Codes
 from git_zar.store.inputs import fingerprints

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from git_zar.actions import workspace
 from git_zar.model import advisories
-from git_zar.model.history import UNSEEN, History
+from git_zar.model.history import History
 from git_zar.model.records import ENDED, UNFINISHED, Budget, Comparison, Submission
+from git_zar.model.rows import UNSEEN
 from git_zar.store.place import Store
 from git_zar.store.read import Snapshot, read
 

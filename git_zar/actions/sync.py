@@ -1,4 +1,4 @@
-"""`sync` and `logs forget`: the journal and the notes, exchanged with a git remote."""
+"""`sync`: the journal and the notes, exchanged with a git remote."""
 
 import random
 import time
@@ -8,26 +8,24 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from git_zar.actions import names
 from git_zar.actions.restore import journal_of
-from git_zar.errors import ZarError, warning
+from git_zar.errors import ZarError
 from git_zar.git import code, refs, remotes
-from git_zar.git.journal import Journal, tombstone_of
+from git_zar.git.journal import Journal
 from git_zar.git.notes import Notes
 from git_zar.git.refs import Label
 from git_zar.git.repository import names_in
 from git_zar.model.history import History
-from git_zar.model.layout import LOGS, STORE, id_in, is_log, type_at
+from git_zar.model.layout import STORE, id_in, is_log, type_at
 from git_zar.model.own import Observation
-from git_zar.model.records import Experiment, evidence_of
+from git_zar.model.records import Experiment
 from git_zar.model.text import listed
-from git_zar.store.archive import archived_as
 from git_zar.store.exchange import Merge
 from git_zar.store.lock import locked
 from git_zar.store.mirror import Mirror, commits_of
 from git_zar.store.place import Store
 from git_zar.store.read import NoProject, find_journal, read
-from git_zar.store.write import Transaction, writing
+from git_zar.store.write import Transaction
 
 ATTEMPTS = 8
 
@@ -50,11 +48,6 @@ class Synced(Struct):
     received: list[str]
     outgoing: Outgoing
     pushed: bool
-
-
-class Forgotten(Struct):
-    logs: list[str]
-    remote: str | None
 
 
 class Request(Struct, frozen=True):
@@ -162,7 +155,7 @@ def _merge(store: Store, request: Request, cleanup: ExitStack) -> _Round:
     if not request.dry_run:
         if ours.tip != before.tip:
             ours.publish()
-        _delete_copies(store, sorted(theirs_unwanted - unwanted))
+        delete_copies(store, sorted(theirs_unwanted - unwanted))
         moves |= _merge_notes(store, ours, history)
     replacing = fetched.tip if theirs.tip != fetched.tip else None
     return _Round(received, _outgoing(store, ours, theirs, history), moves, replacing)
@@ -193,39 +186,7 @@ def _outgoing(store: Store, ours: Journal, theirs: Journal, history: History) ->
     )
 
 
-def forget_logs(store: Store, targets: tuple[str, ...], remote: str | None = None) -> Forgotten:
-    """Take the archived files of these records, or these files, out of every journal commit."""
-    with writing(store, "logs forget") as transaction:
-        transaction.commit()
-        journal = journal_of(transaction)
-        logs = sorted({log for target in targets for log in _logs_of(transaction, journal, target)})
-        if new := sorted(set(logs) - journal.forgotten()):
-            empty, label = (
-                journal.objects.add_blob(b""),
-                Label(store.location, transaction.history.project.created_at),
-            )
-            tombstones = {tombstone_of(name): empty for name in new}
-            journal.without(new).extended(tombstones, "logs forget", label).publish()
-        _delete_copies(store, logs)
-    if remote:
-        sync(store, Request(remote, replace_remote=True))
-    if logs:
-        message = "Whoever has fetched it still has it, and a run's note may quote a line of it."
-        store.warn(warning("secret_may_remain", message, "Revoke the secret."))
-    return Forgotten([f"{STORE}/{name}" for name in logs], remote)
-
-
-def _logs_of(transaction: Transaction, journal: Journal, target: str) -> list[str]:
-    name = f"{LOGS}/{Path(target).name}"
-    if is_log(name) and (journal.oid(name) or (transaction.store.folder / name).is_file()):
-        return [name]
-    record = transaction.history.record(names.record_id(transaction.snapshot, target))
-    if logs := [log for item in evidence_of(record).values() if (log := archived_as(item.ref))]:
-        return logs
-    raise ZarError("conflict", f"{record.id} has no archived file.", "Nothing needs forgetting.")
-
-
-def _delete_copies(store: Store, logs: list[str]) -> None:
+def delete_copies(store: Store, logs: list[str]) -> None:
     listing = names_in(store.git().run("worktree", "list", "--porcelain", "-z")) if logs else []
     for top in (line.removeprefix("worktree ") for line in listing if line.startswith("worktree ")):
         for name in logs:

@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 from git_zar.errors import Diagnostic, fault, refuse, warning
 from git_zar.model import advisories
-from git_zar.model.history import UNSEEN, History
+from git_zar.model.history import History
 from git_zar.model.layout import STORE, name_of
 from git_zar.model.records import Comparison, Experiment, Record, Submission, evidence_of
+from git_zar.model.rows import UNSEEN
 from git_zar.sources.files import BLOCK
 from git_zar.sources.scores import Log, Wanted
 from git_zar.store.archive import open_evidence

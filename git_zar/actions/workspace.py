@@ -10,9 +10,10 @@ from git_zar.errors import ZarError, warning
 from git_zar.git import worktree
 from git_zar.git.repository import GitFailed
 from git_zar.git.worktree import CODE, Change
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.layout import commit_in, in_a_store
 from git_zar.model.records import Environment
+from git_zar.model.rows import Row
 from git_zar.model.text import listed
 from git_zar.store.place import Store
 

@@ -120,7 +120,7 @@ def logs_forget(session: Session, names: tuple[str, ...], remote: str | None) ->
 
     NAMES are records, or files in .autoresearch/logs/. The records stay, with the files' hashes.
     """
-    from git_zar.actions.sync import forget_logs
+    from git_zar.actions.forget import forget_logs
 
     if not (names or remote):
         raise click.UsageError("Name a record or an archived file.")

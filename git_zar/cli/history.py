@@ -159,15 +159,15 @@ def lineage_command(session: Session, form: str) -> None:
 @flag("--overwrite", help="Replace an earlier report of this project.")
 def report_command(session: Session, output: str, overwrite: bool) -> None:
     """Write a Markdown report, or an HTML one that loads nothing."""
-    from git_zar.actions import report
+    from git_zar.actions import report, report_file
 
-    path = report.target(session.store, output)
+    path = report_file.target(session.store, output)
     view = report.gather(session.store, details=path.suffix == ".html")
     if path.suffix == ".html":
         from git_zar.render.html import html as render
     else:
         from git_zar.render.markdown import markdown as render
-    saved = report.save(session.store, view, path, render(view), overwrite=overwrite)
+    saved = report_file.save(session.store, view, path, render(view), overwrite=overwrite)
     session.reply(
         saved, lambda _: f"Wrote {saved.output}", [each.as_warning() for each in view.warnings]
     )

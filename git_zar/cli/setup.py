@@ -72,7 +72,8 @@ def init_command(session: Session, new: bool, **values: Any) -> None:
 
     --metric, a direction, --cmd and --edit make a project ready.
     """
-    from git_zar.actions.setup import Options, init
+    from git_zar.actions.options import Options
+    from git_zar.actions.setup import init
 
     options = Options(**kit.with_direction(values))
     session.reply(init(session.store, options, new=new), text.initialized)
@@ -91,12 +92,13 @@ def project_set(session: Session, file: str | None, **values: Any) -> None:
     replaces its whole list.
     """
     from git_zar.actions import setup
+    from git_zar.actions.options import Options
 
     if file:
         return session.reply(
             setup.set_from_file(session.store, *kit.document(file, values)), text.configured
         )
-    if (options := setup.Options(**kit.with_direction(values))) == setup.Options():
+    if (options := Options(**kit.with_direction(values))) == Options():
         raise click.UsageError("Give a setting to change, or --file.")
     return session.reply(setup.set_from_flags(session.store, options), text.configured)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from git_zar.errors import Diagnostic, warning
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.layout import name_of
 from git_zar.model.records import (
     Candidate,
@@ -18,6 +18,7 @@ from git_zar.model.records import (
     Submission,
     evidence_of,
 )
+from git_zar.model.rows import Row
 from git_zar.model.times import order
 
 Notes = Iterator[tuple[str, str]]

@@ -6,9 +6,10 @@ from fractions import Fraction
 
 from msgspec import Struct
 
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.numbers import EXACT, gain
 from git_zar.model.records import Experiment
+from git_zar.model.rows import Row
 
 CodeOf = Callable[[Row], str]
 """Names an experiment's code, alike for commits that differ only in their records."""

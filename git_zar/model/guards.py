@@ -3,10 +3,11 @@
 import re
 from decimal import Decimal
 
-from git_zar.model.history import UNSEEN, History, Row
+from git_zar.model.history import History
 from git_zar.model.numbers import gain
 from git_zar.model.own import Finding
 from git_zar.model.records import Experiment, Memory
+from git_zar.model.rows import UNSEEN, Row
 from git_zar.model.text import one_line
 from git_zar.model.times import seconds_between
 

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.numbers import gain
 from git_zar.model.records import Direction, Submission
+from git_zar.model.rows import Row
 
 FEWEST = 3
 

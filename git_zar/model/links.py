@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from git_zar.errors import Diagnostic, fault
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.layout import Document, name_for, name_of
 from git_zar.model.records import (
     BROKEN,
@@ -20,6 +20,7 @@ from git_zar.model.records import (
     Statement,
     Submission,
 )
+from git_zar.model.rows import Row
 from git_zar.model.shape import Faults, conflict
 
 PLAN = (

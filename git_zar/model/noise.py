@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from git_zar.model import student
 from git_zar.model.compare import CodeOf, moments, reasons_against
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.numbers import gain, rounded
 from git_zar.model.records import Comparison, Experiment
+from git_zar.model.rows import Row
 
 LEVEL = 0.05
 Verdict = Literal["better", "worse", "within_noise", "noise_unknown", "not_comparable"]

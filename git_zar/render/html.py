@@ -7,9 +7,10 @@ from pathlib import Path
 import jinja2
 from msgspec import Struct
 
-from git_zar.actions.report import Entry, Report, marker
+from git_zar.actions.report import Entry, Report
+from git_zar.actions.report_file import marker
 from git_zar.model.text import inert
-from git_zar.render import plot, records, summary, words
+from git_zar.render import fields, plot, summary, words
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _DIFF_KINDS = {"+": "add", "-": "del", "@": "hunk"}
@@ -87,7 +88,7 @@ def html(report: Report) -> str:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         diff_lines=_diff_lines,
         plot=plot,
-        records=records,
+        fields=fields,
         summary=summary,
         words=words,
     )

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from git_zar.actions.report import Entry, Report, marker
+from git_zar.actions.report import Entry, Report
+from git_zar.actions.report_file import marker
 from git_zar.model.records import Statement
-from git_zar.render import mermaid, records, summary, words
+from git_zar.render import fields, mermaid, summary, words
 
 _SHOWN_WARNINGS = 5
 _MARKUP = r"[\\`*\[\]|~#$@!]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]"
@@ -103,7 +104,7 @@ def _statements(report: Report, title: str, found: Sequence[Statement]) -> Itera
     for record in sorted(found, key=lambda each: each.id in report.superseded):
         newer = report.superseded.get(record.id)
         yield f"- **{record.id}**" + (f" (superseded by {newer[0]})" if newer else "")
-        yield from (f"  - {label}: {_text(text)}" for label, text in records.fields_of(record))
+        yield from (f"  - {label}: {_text(text)}" for label, text in fields.fields_of(record))
 
 
 def _parts(report: Report) -> Iterator[str]:
@@ -133,8 +134,8 @@ def _parts(report: Report) -> Iterator[str]:
     yield from _statements(report, "Failure memories", report.memories)
     yield from _statements(report, "Candidates", report.candidates)
     yield "\n## Settings\n"
-    fields = records.project_fields(report.project, report.settings)
-    yield from (f"- {label}: {_text(text)}" for label, text in fields)
+    settings = fields.project_fields(report.project, report.settings)
+    yield from (f"- {label}: {_text(text)}" for label, text in settings)
     yield "\n## Warnings of `git zar check`\n"
     for code, group in summary.by_code(report.warnings).items():
         yield f"- {code} ({len(group)})"

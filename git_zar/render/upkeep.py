@@ -3,19 +3,20 @@
 from typing import TYPE_CHECKING
 
 from git_zar.model.text import counted, listed, one_line
-from git_zar.render import records
+from git_zar.render import fields
 from git_zar.render.status import setup_command
 from git_zar.render.words import lines, score
 
 if TYPE_CHECKING:
     from git_zar.actions.commit import Committed
+    from git_zar.actions.forget import Forgotten
     from git_zar.actions.hooks import Hooks
     from git_zar.actions.importing import Imported
     from git_zar.actions.restore import Restored
     from git_zar.actions.setup import Configured, Initialized
     from git_zar.actions.skill import Installed
     from git_zar.actions.submission_import import ImportedSubmissions
-    from git_zar.actions.sync import Forgotten, Outgoing, Synced
+    from git_zar.actions.sync import Outgoing, Synced
     from git_zar.actions.workspace import GitStatus
 
 
@@ -29,14 +30,14 @@ def initialized(view: "Initialized") -> str:
         "restored": f"Restored the project in {view.root} from its journal.",
         "unchanged": f"{view.root} already has a project; nothing changed.",
     }[view.outcome]
-    fields = (
-        records.aligned(records.fields_of(view.project))
+    shown = (
+        fields.aligned(fields.fields_of(view.project))
         if view.initialized and view.project.comparison
         else None
     )
     return lines(
         head,
-        fields,
+        shown,
         _next(view.project.missing, "git zar start" if view.initialized else "git zar context"),
     )
 
@@ -46,8 +47,8 @@ def configured(view: "Configured") -> str:
         "Saved."
         + " It opens a new comparison, so the next run is a baseline." * view.new_comparison
     )
-    fields = records.project_fields(view.project, view.settings)
-    return lines(head, records.aligned(fields), _next(view.project.missing, "git zar status"))
+    shown = fields.project_fields(view.project, view.settings)
+    return lines(head, fields.aligned(shown), _next(view.project.missing, "git zar status"))
 
 
 def git_status(view: "GitStatus") -> str:

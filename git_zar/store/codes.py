@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from git_zar.git import code, refs
-from git_zar.model.history import UNSEEN, Row
 from git_zar.model.layout import commit_in
+from git_zar.model.rows import UNSEEN, Row
 from git_zar.store import cache
 from git_zar.store.read import Snapshot
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from git_zar.errors import Diagnostic
-from git_zar.model.history import Row, Seen
+from git_zar.model.rows import Row, Seen
 
 State = Literal["same", "new", "behind", "merged", "altered", "damaged", "withdrawn"]
 """

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from git_zar.git import code
 from git_zar.git.notes import Notes
-from git_zar.model.history import History, Row
+from git_zar.model.history import History
 from git_zar.model.layout import commit_in, id_in, source_for
 from git_zar.model.records import Experiment
+from git_zar.model.rows import Row
 from git_zar.model.text import one_line, one_word
 from git_zar.store.place import Store
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from git_zar.errors import Diagnostic, ZarError, fault
 from git_zar.model import codec
-from git_zar.model.history import Row, Seen
 from git_zar.model.layout import PROGRAM, SINGLES, STORE, Document
 from git_zar.model.merging import age, merge_fields
 from git_zar.model.own import Observation
 from git_zar.model.records import Experiment
+from git_zar.model.rows import Row, Seen
 from git_zar.model.shape import parse
 from git_zar.model.versions import join
 from git_zar.store.entries import Entry, State
