@@ -54,7 +54,7 @@ def test_each_shape_gives_its_value_digit_for_digit(name, shape, value):
     [
         "val_acc: 0.1", "val/acc: 0.1", "val.acc=0.1", "0-acc:0.1", "acc@5: 0.1", "acc_std: 0.1",
         "accuracy: 0.1", "saved acc=0.12.ckpt", "computed acc 3 times", "--acc 3",
-        'print(f"acc: {acc}")', "acc improved from 0.2 to 0.1",
+        'print(f"acc: {acc}")', "acc improved from 0.2 to 0.1", "acc 5: 0.1", "acc weight: 2",
     ],
 )  # fmt: skip
 def test_other_names_and_mentions_in_passing_are_not_the_metric(tail):
@@ -70,6 +70,10 @@ def test_other_names_and_mentions_in_passing_are_not_the_metric(tail):
         "acc: 87%", "│ acc │ 0.8 │ 0.7 │", "acc: tensor([0.8, 0.7])", "best acc: 0.95",
         "val acc: 0.7\ntrain acc: 0.99", "training's acc: 0.99\tvalid_1's acc: 0.8",
         '{"train": {"acc": 0.99}, "eval": {"acc": 0.8}}', "acc: 1.2 x 10^-3", "acc: 0.8, 0.7",
+        "acc 0.9 0.8 0.7", "acc: 0.99 (train) 0.8 (test)", "acc: 1.#INF", "acc: .nan", "acc: ∞",
+        "acc: mean=0.8 std=0.1", "acc on the test set: 0.8", "Final acc was 0.8", "acc score: 0.8",
+        "[val] loss=1 acc=0.8\n[train] loss=1 acc=0.99", "Balanced acc: 0.7", "std of acc: 0.01",
+        "Fold 5 acc: 0.8", '{"split": "val", "acc": 0.8}\n{"split": "train", "acc": 0.99}',
     ],
 )  # fmt: skip
 def test_a_doubtful_last_value_is_refused_and_no_earlier_one_stands_in(tail):
@@ -124,6 +128,24 @@ def test_a_value_at_the_edge_of_a_block_is_whole(shift):
     assert [(str(hit.value), hit.line) for hit in log.rivals("acc")] == [
         ("0.123456", (BLOCK + shift) // 2 + 1)
     ]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "epoch 1 acc: 0.1\nFinal acc: 0.7",
+        "Train epoch 2 acc=0.9\nVal epoch 2 acc=0.7",
+        "Fold 1 acc: 0.6\nFold 2 acc: 0.8\nMean acc: 0.7",
+        "python train.py acc=0.1\nTraining finished with acc 0.7",
+    ],
+)
+def test_words_before_the_name_that_leave_no_doubt(log):
+    assert score(log) == "0.7"
+
+
+@pytest.mark.parametrize(("last", "value"), [("1.5e-05", None), ("-1.5", None), ("nan", "NaN")])
+def test_a_pattern_for_digits_reads_no_part_of_a_number_and_sees_nan(last, value):
+    assert score(f"got 0.8\ngot {last}\n", pattern=r"got .*?([0-9.]+)") == value
 
 
 def test_pick_best_and_patterns():

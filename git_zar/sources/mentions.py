@@ -25,8 +25,11 @@ _LEAD = re.compile(
 )
 _VALUE = re.compile(rf"(?P<finite>{NUMBER})|[-+]?(?:nan|inf(?:inity)?)\b")
 # The number goes on: 0,87  1_000  1.2k  87/100  12:30  0.5 -> 0.4  0.95 171  1.2 x 10^-3
+# 1.#INF  0.9 (train) 0.8 (test)
 _GOES_ON = re.compile(
-    rf"""\w | [-.,/:'^][0-9] | %\|
+    rf"""\w | [-.,/:'^][0-9] | %\| | \#
+    | {_SPACE}* [(\[] [a-z ]{{1,20}} [)\]] [,;/]? {_SPACE}* -?\.?[0-9]
+    | {_SPACE}+ {NUMBER} {_SPACE}+ {NUMBER} (?: \s | \Z )
     | {_SPACE}* (?: -> | => | → | / ) {_SPACE}* -?\.?[0-9]
     | {_SPACE}* (?: [x×*]{_SPACE}*10 | e[-+][0-9] )
     | (?: {_SPACE}*[{_BAR}] | {_SPACE} ) {_SPACE}* {NUMBER} {_SPACE}* (?: [\n{_BAR}] | \Z )
@@ -36,12 +39,20 @@ _GOES_ON = re.compile(
 )
 # No number, yet not prose either: nothing at all, None, [0.8, 0.9], ~0.9, Unknown(0.9).
 _NO_VALUE = re.compile(
-    r"""\n | \Z | (?:none|null|n/?a)\b | <tf | [\w.]{1,40}\(\[*-?[.0-9]
+    r"""\n | \Z | (?:none|null|n/?a|diverged|undefined)\b | mean[=:] | -?(?:∞|\.nan|\.inf)
+    | <tf | [\w.]{1,40}\(\[*-?[.0-9]
     | [-–—+~≈<>(\[{$± '"]{1,8}(?:[.0-9\n]|nan\b|np\.)""",
     re.VERBOSE,
 )
 _FILE_NAME = re.compile(r"[-\w=.]{0,80}\.(?:ckpt|pth?|h5|hdf5|keras|pkl|bin|safetensors|csv)\b")
-_PROSE = re.compile(rf"{_SPACE}+[a-z]+\b(?![:=])")
+# The name heads a longer phrase: "accuracy on the test set: 0.9", "accuracy was 0.9".
+_PHRASE = re.compile(
+    rf"""{_SPACE}+ (?: (?:on|for|of|at|in|over|after) (?:[ ][\w-]+){{1,4}} [ ]? [:=]
+                    | (?:score|value) [ ]? [:=] | (?:was|reached|of) [ ] )
+    {_SPACE}* (?: -?\.?[0-9] | nan\b )""",
+    re.VERBOSE,
+)
+_PROSE = re.compile(rf"{_SPACE}+[a-z]+\b(?![:=])|{_SPACE}*[:=]{_SPACE}*[-.0-9]")
 # Words that make it another quantity: "train loss" is not "test loss".
 _QUALIFIER = re.compile(
     r"""\b( train(?:ing)? | val(?:id(?:ation)?)? | test(?:ing)? | eval(?:uation)? | dev | holdout
@@ -50,6 +61,10 @@ _QUALIFIER = re.compile(
         (?:[ ](?:set|data|split))? ['"\])]?:?[ ]*[{]?['"]?\Z""",
     re.VERBOSE,
 )
+_SPLIT = re.compile(r"(?<![\w/.-])(train|val(?:id(?:ation)?)?|test|eval|dev)(?![\w/.-])")
+_ADJECTIVE = re.compile(r"(?<![\w.=-])((?:fold|class) ?[0-9]+:?|[a-z]{2,})(?: (?:of|in|for))? \Z")
+_PLAIN = {"final", "overall", "total", "mean", "average", "avg", "metric", "result", "info"}
+_PLAIN |= {"the", "with", "and", "model", "done"}
 
 
 class Unreadable(Exception):
@@ -66,6 +81,8 @@ def whole_name(name: str) -> re.Pattern[str]:
 
 def value_after(text: str, position: int) -> tuple[Decimal, bool] | None:
     """The value and whether it is a percentage; None if the name only occurs in passing."""
+    if _PHRASE.match(text, position):
+        raise Unreadable
     lead = _LEAD.match(text, position)
     if not lead:
         return None
@@ -81,7 +98,7 @@ def value_after(text: str, position: int) -> tuple[Decimal, bool] | None:
     if _FILE_NAME.match(text, end - 1):
         return None
     if not lead["sign"] and found[0].isdigit() and _PROSE.match(text, end):
-        return None  # "accuracy 3 times"
+        return None  # "accuracy 3 times", or another name: "recall 10: 0.4"
     if lead["aside"] or ((lead["wrapper"] or "").endswith("[") and text[end : end + 1] != "]"):
         raise Unreadable
     if not found["finite"]:
@@ -95,8 +112,14 @@ def value_after(text: str, position: int) -> tuple[Decimal, bool] | None:
 
 
 def qualifier_before(text: str, position: int) -> str:
-    found = _QUALIFIER.search(text, max(0, position - 40), position)
-    return found[1] if found else ""
+    """What the line says that this value is of; empty if it is the plain metric."""
+    before = text[max(0, position - 200) : position].rpartition("\n")[2]
+    if found := _QUALIFIER.search(before[-40:]):
+        return found[1]
+    word = _ADJECTIVE.search(before[-40:])
+    return " ".join(
+        [*_SPLIT.findall(before)[-1:], *([word[1]] if word and word[1] not in _PLAIN else [])]
+    )
 
 
 def labels_in(text: str) -> list[str]:

@@ -31,7 +31,7 @@ class MetricsFile:
                 raise Unreadable
             return number_in(found[0]) if found else None
         except Unreadable:
-            message = f"{self._path} does not give one number for {name}: {listed(found)}."
+            message = f"{self._path} does not give one number for {name}."
             raise ZarError("score_ambiguous", message, "Write it as one number.") from None
 
     def refusal(self, name: str) -> ZarError:

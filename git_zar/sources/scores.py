@@ -29,6 +29,9 @@ _RECENT = 24
 _TAIL = 65536
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,40}[ -/]?[@-~]")
 _ERROR = r"(?i)error|exception|killed|fault\b|fatal|out of memory|aborted|interrupt|timed? ?out"
+_RAISED = r"[a-z](?:Error|Exception)\b|\b(?:ERROR|FATAL|Killed|Segmentation fault)\b"
+_NOT_FINITE = r"\b(?:nan|NaN|NAN|inf|Inf|Infinity)\b"
+_NOT_FINITE_STEMS = ("nan", "NaN", "NAN", "inf", "Inf")
 _WAY_OUT = "Print the score on a line of its own, or set `git zar project set --pattern REGEX`."
 
 
@@ -96,14 +99,15 @@ class Reading:
         text, pattern = window.text, self.wanted.pattern
         regex = re.compile(pattern, re.MULTILINE) if pattern else whole_name(self.wanted.name)
         line, segment, cursor = window.line, window.segment, len(text)
-        for found in reversed(list(regex.finditer(text))):
+        searched = _with_numbers_for_nan(text, pattern) if pattern else text
+        for found in reversed(list(regex.finditer(searched))):
             at = found.start()
             if not window.start <= at < window.stop:
                 continue
             value, label = None, "" if pattern else qualifier_before(text, at)
             try:
                 if pattern:
-                    value = number_in(found[regex.groups] or "")
+                    value = _matched_number(text, *found.span(regex.groups), pattern)
                 elif read := value_after(text, found.end()):
                     value, label = read[0], label + "%" * read[1]
                 else:
@@ -129,6 +133,8 @@ class Reading:
         if self.wanted.pattern:
             return [last]
         latest = {hit.label: hit for hit in self._recent}
+        if last.label.startswith(("val", "test", "eval")):  # nobody would mean the training score
+            latest = {key: hit for key, hit in latest.items() if not key.startswith("train")}
         plain_last = not last.label and "%" not in latest
         others = [hit for hit in self._recent if _rivals(hit, last)]
         others += [] if plain_last else [h for h in latest.values() if not _same(h, last)]
@@ -153,6 +159,22 @@ def number_in(token: str) -> Decimal:
     if re.fullmatch(r"(?i)[-+]?(nan|inf|infinity)", token):
         return Decimal(token)
     raise Unreadable
+
+
+def _with_numbers_for_nan(text: str, pattern: str) -> str:
+    """So that a pattern written for digits also finds the value with which a run diverged."""
+    if re.search(_NOT_FINITE, pattern) or not any(each in text for each in _NOT_FINITE_STEMS):
+        return text
+    return re.sub(_NOT_FINITE, lambda found: "0.".ljust(len(found[0]), "0"), text)
+
+
+def _matched_number(text: str, start: int, end: int, pattern: str) -> Decimal:
+    """The pattern's group, unless it is only a part of a number, as 1.5 is of -1.5e-05."""
+    head = r"[0-9]" if "-(" in pattern else r"[-0-9]"
+    cut = re.match(rf"{head}[.0-9]", text[max(start - 1, 0) : start + 1]) and start
+    if start == end or cut or re.match(r"(?:[eE][-+]?|\.)?[0-9]", text[end : end + 3]):
+        raise Unreadable
+    return number_in(text[start:end])
 
 
 def log_tail(data: bytes, count: int) -> str:
@@ -220,5 +242,5 @@ class Log:
     def last_error(self) -> str | None:
         """The last line that reads like an error, else the last line."""
         lines = [line for line in self._tail.split("\n") if line.strip()][-200:]
-        errors = [line for line in lines if re.search(_ERROR, line)]
-        return one_line((errors or lines)[-1], 300) if lines else None
+        raised, errors = ([e for e in lines if re.search(sign, e)] for sign in (_RAISED, _ERROR))
+        return one_line((raised or errors or lines)[-1], 300) if lines else None
