@@ -232,3 +232,55 @@ def test_score_not_in_evidence(project, log, warned):
     )
     for reply in (update, project.zar("check")):
         assert (reply.code, "score_not_in_evidence" in reply.warnings) == (0, warned)
+
+
+def test_a_script_that_was_hashed_as_an_artifact_is_still_code(project):
+    project.ok("start")
+    project.finish("acc: 0.5\n", "--exit-code 0 --artifact eval.py")
+    project.ok("keep -m Base")
+    project.commit("Easier", {"eval.py": "SPLIT = 2\n"})
+    assert project.ok("status")["workspace_matches_selection"] is False
+    project.refused("start", error="out_of_scope")
+
+
+def test_committing_the_installed_skill_is_in_scope(based):
+    based.ok("skill install --agent claude")
+    based.commit("Add the skill", None, ".claude")
+    assert based.ok("start")["findings"] == []
+
+
+def test_an_appended_log_needs_a_score_of_its_own(based):
+    based.commit()
+    based.ok("start")
+    assert based.finish("acc: 0.5\nnothing to do\n").errors == {"stale_log"}
+    (archived,) = (based.store / "logs").glob("base-*")
+    based.refused("finish --exit-code 0 --log", archived, error="stale_log")
+    assert based.finish("acc: 0.5\nacc: 0.5\n").code == 0
+
+
+def test_a_repeat_on_changed_code_counts_for_nothing(based):
+    based.experiment("0.501", "--confirm base", change=False)
+    based.experiment("0.5", "--id idea")
+    based.ok("start --confirm idea")
+    based.write("eval.py", "SPLIT = 2\n")
+    assert "code_changed" in based.finish("acc: 0.9\n").warnings
+    judgement = based.ok("show idea")["judgement"]
+    assert (judgement["candidate_runs"], judgement["noise"]["degrees_of_freedom"]) == (1, 1)
+
+
+def test_a_contradicted_score_stays_visible_until_it_is_corrected(based):
+    based.experiment("0.6", "--id run")
+    based.ok("experiment correct run --id typo --score 0.9 -m Slip")
+    assert all("score_not_in" in based.text(line).out for line in ("log", "show typo", "context"))
+    assert "score_not_in_evidence" in based.zar("keep typo -m Good").warnings
+    based.ok("select base")
+    based.ok("experiment correct typo --id right --score 0.6 -m Reread")
+    assert based.ok("show right")["findings"] == []
+
+
+def test_naming_changed_data_again_opens_a_comparison(repo):
+    repo.init("--eval eval.py")
+    assert not repo.ok("project set --eval eval.py")["new_comparison"]
+    repo.commit("Mend", {"eval.py": "SPLIT = 2\n"})
+    assert repo.ok("project set --eval eval.py")["new_comparison"]
+    repo.ok("start")

@@ -262,3 +262,56 @@ def test_nan_in_a_metrics_file_fails_the_run_but_an_odd_tracked_value_does_not(r
         repo.write("metrics.json", text)
         finished = repo.ok("finish --metrics-file metrics.json --exit-code 0")
         assert finished["experiment"]["execution"]["status"] == status
+
+
+def test_the_way_back_names_only_the_experiments_files_and_warns_of_edits(based):
+    based.commit("Many", {f"part{n}.py": "" for n in range(9)})
+    based.experiment("0.4", "--override Split", change=False)
+    based.write("eval.py", "the owner's work\n"), based.write("part0.py", "more\n")
+    reply = based.zar("discard -m Lower")
+    assert reply.warnings == {"uncommitted_edits"}
+    assert based.spawn("sh", "-c", reply.data["restore_command"]).returncode == 0
+    assert based.read("eval.py") == "the owner's work\n" and not [*based.path.glob("part*")]
+
+
+def test_a_new_metric_drops_the_old_pattern_and_goal(repo):
+    repo.init("--pattern 'acc: (.*)'")
+    assert (
+        repo.ok("project set --metric loss --minimize")["project"]["objective"] == "Minimize loss"
+    )
+    repo.ok("start")
+    assert repo.finish("loss: 3\nacc: 1\n").data["experiment"]["execution"]["score"] == 3
+
+
+def test_after_a_crashed_or_proxy_start_the_next_full_run_is_the_baseline(project):
+    project.experiment(None, "--id crash", decide="discard")
+    project.refused("start --confirm crash")
+    project.experiment("0.9", "--proxy", decide="keep", change=False)
+    full = project.experiment("0.5", "--seed 1", decide="keep", change=False)
+    assert full["experiment"]["kind"] == "baseline"
+    assert project.ok("status")["selected_experiment_id"] == full["id"]
+
+
+def test_an_invalid_idea_takes_its_selected_repeat_along(based):
+    based.experiment("0.9", "--id leak")
+    based.experiment("0.91", "--confirm leak", decide="keep", change=False)
+    assert based.ok("discard leak --invalid -m Leaks")["selected_experiment_id"] is None
+    assert "Next: git zar select" in based.text("status").out
+    based.refused("start --confirm leak")
+
+
+def test_a_crash_needs_no_metrics_file_and_its_note_is_the_exception(project):
+    project.ok("start")
+    log = "torch.OutOfMemoryError: 2 GiB\nwandb: mean_squared_error 0.3\n"
+    run = project.finish(log, "--exit-code 1 --metrics-file gone.json").data["experiment"][
+        "execution"
+    ]
+    assert run["note"] == "torch.OutOfMemoryError: 2 GiB"
+
+
+def test_a_stated_score_must_be_among_the_numbers_of_an_unclear_line(project):
+    project.ok("start")
+    assert project.finish("acc 0.95 171\n", "--exit-code 0 --score 0.59").errors == {
+        "score_mismatch"
+    }
+    assert project.finish("acc 0.95 171\n", "--exit-code 0 --score 0.95").code == 0

@@ -65,3 +65,14 @@ def test_worktree_branches_merge_with_the_driver(based):
     assert left.ok("status")["selected_experiment_id"] == "high"
     left.ok("commit")
     left.assert_valid()
+
+
+def test_a_rebase_leaves_a_line_of_work_its_baseline(based):
+    based.ok("hooks install")
+    left, right = based.worktree("left"), based.worktree("right")
+    left.experiment("0.6", "--id left-1", decide="keep")
+    right.experiment("0.9", decide="keep")
+    based.commit("Add notes", {"NOTES.md": "Notes\n"})
+    left.git("rebase", "main")
+    left.commit()
+    assert left.ok("start --override Notes")["experiment"]["baseline_id"] == "left-1"

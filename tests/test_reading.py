@@ -51,6 +51,7 @@ def test_diff_shows_code_and_no_records(night):
     assert night.ok("diff good")["diff"].endswith(" b\n-c\n+C\n+d\n")
     assert "-X\n" in night.ok("diff good worse")["diff"]
     assert ".autoresearch" not in night.text("diff good").out
+    assert "train.py | 3 ++-" in night.text("diff good --stat").out
     night.refused("diff base")
 
 

@@ -24,13 +24,16 @@ class Ancestry:
             self._names = self._codes.of_commits(self._near)
         return [self._names[commit] for commit in self._near]
 
-    def baseline(self, frame: int) -> Row | None:
+    def baseline(self, frame: int, *, proxy: bool) -> Row | None:
         """The selected one if HEAD descends from it, else the nearest kept, else the selected."""
         history, rule = self._history, self._history.project.comparison
         kept = [
             row for row in history.rows.values() if row.decision == "keep" and row.frame == frame
         ]
         kept = [row for row in kept if can_be_selected(history, row, rule)]
+        # A proxy run stands against full ones only for want of others, and never the reverse.
+        alike = [row for row in kept if (row.scope == "proxy") == proxy]
+        kept = alike or (kept if proxy else [])
         selected = next((row for row in kept if row is history.selected), None)
         if selected and self.descends_from(selected):
             return selected
@@ -51,11 +54,23 @@ class Ancestry:
             rows, key=lambda row: (row is selected, row.kind != "confirmation", row.created)
         )
         by_code = {self._codes(row): row for row in rows}
-        if found := next((by_code[each] for each in self._near_codes() if each in by_code), None):
+        near = zip(self._near, self._near_codes(), strict=True)
+        passed: list[str] = []
+        for commit, name in near:
+            if name in by_code:
+                return self.rebased(rows, passed) or by_code[name]
+            passed.append(commit)
+        if found := self.rebased(rows, passed):
             return found
         by_ref = {row.code_ref: row for row in rows}
         refs = (f"git:{commit}" for commit in code.ancestors(self._repo, self.head))
         return next((by_ref[ref] for ref in refs if ref in by_ref), None)
+
+    def rebased(self, rows: list[Row], commits: list[str]) -> Row | None:
+        """The row of the first of these commits that a rebase or a cherry-pick made from one."""
+        originals = {commit: row for row in rows if (commit := commit_in(row.code_ref))}
+        found = code.first_copy(self._repo, commits, list(originals)) if commits else None
+        return originals.get(found or "")
 
     def discarded_underneath(self, baseline: Row) -> Row | None:
         """The discarded experiment whose code comes, going back from HEAD, before any kept code."""

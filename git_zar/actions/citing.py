@@ -33,6 +33,9 @@ def _evidence(transaction: Transaction, spec: str) -> list[Evidence]:
             capture = archive.capture(
                 store, transaction.cleanup, path, os.path.basename(path) if small else None
             )
+            first = re.match(r":([0-9]{1,9})", spec.removeprefix(typed))
+            if small and first and int(first[1]) > len(capture.path.read_bytes().splitlines()):
+                raise ZarError("arguments", f"{path} has no line {first[1]}.", "Check --evidence.")
             transaction.archive(capture)
             return [capture.evidence(path + spec.removeprefix(typed))]
     try:

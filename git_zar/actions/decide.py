@@ -17,7 +17,7 @@ from git_zar.model.links import can_be_selected
 from git_zar.model.noise import Samples, Verdict
 from git_zar.model.own import Override
 from git_zar.model.records import Choice, Decision, Experiment, Project, Validity
-from git_zar.model.rows import UNSEEN
+from git_zar.model.rows import UNSEEN, Row
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store, now
 from git_zar.store.write import Transaction, writing
@@ -72,10 +72,12 @@ def decide(store: Store, request: Request) -> Decided:
                 hint = "Select another first, or pass --invalid if its result is wrong."
                 raise ZarError("conflict", f"{record.id} is the selected experiment.", hint)
             _select(transaction, None)
+        elif request.invalid and (chosen := history.selected) and _repeats(chosen, record.id):
+            _select(transaction, None)
         record = transaction.put(record)
         if request.choice == "keep" and _deserves_selection(history, record):
             _select(transaction, record.id)
-        store.warn(*Verifier(snapshot).files(record))
+        store.warn(*(verifier := Verifier(snapshot)).files(record), *verifier.score(record))
         transaction.commit()
         commit = _try_commit(transaction, record) if request.commit and store.repo else None
     selected = history.project.selected_experiment_id
@@ -94,6 +96,10 @@ def select(store: Store, name: str | None) -> Selected:
     history = transaction.history
     matches = workspace.matches_selection(store, history)
     return Selected(history.project, chosen, matches, workspace.way_to(store, history.selected))
+
+
+def _repeats(row: Row, experiment_id: str) -> bool:
+    return row.kind == "confirmation" and row.parent_id == experiment_id
 
 
 def _select(transaction: Transaction, experiment_id: str | None) -> None:
@@ -136,6 +142,9 @@ def _pass_guards(transaction: Transaction, record: Experiment, override: str | N
             )
         overrides = [*seen.overrides, *(Override(each.code, override or "") for each in blocking)]
         transaction.put(replace(seen, findings=findings, overrides=overrides))
+    parent = history.rows.get(record.parent_id or "")
+    if parent and parent.validity == "invalid" and _repeats(history.rows[record.id], parent.id):
+        store.warn(warning("repeats_invalid", f"It repeats {parent.id}, which is marked invalid."))
     judgement = Samples(history, Codes(transaction.snapshot)).against_baseline(record)
     if judgement and (doubt := _DOUBTS.get(judgement.verdict)):
         store.warn(warning(judgement.verdict, f"{record.id} is kept. {doubt}"))
@@ -145,10 +154,11 @@ def _deserves_selection(history: History, record: Experiment) -> bool:
     selected = history.selected
     if not can_be_selected(history, history.rows[record.id], history.project.comparison):
         return False
-    # An imported result cannot be compared with a new one, and must not hold the place for ever.
+    # A proxy or imported result cannot be compared with this, and must not hold the place for ever.
     if (
         not selected
         or selected.id == record.baseline_id
+        or (selected.scope, history.rows[record.id].scope) == ("proxy", "full")
         or history.seen.get(selected.id, UNSEEN).imported_row
     ):
         return True

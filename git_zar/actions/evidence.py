@@ -10,7 +10,7 @@ from git_zar.model.layout import kind_of
 from git_zar.model.records import evidence_of
 from git_zar.model.text import listed
 from git_zar.sources.pages import Range, read_page
-from git_zar.store.archive import open_evidence
+from git_zar.store.archive import archived_as, open_evidence
 from git_zar.store.place import Store
 from git_zar.store.read import read
 
@@ -73,6 +73,12 @@ def read_evidence(store: Store, handle: Handle, wanted: Range) -> EvidencePage:
     except OSError as error:
         code = "evidence_not_regular" if error.errno == errno.EINVAL else "evidence_missing"
         hint = "If another clone recorded it, run `git zar sync`."
+        if (
+            snapshot.tip
+            and snapshot.journal
+            and archived_as(item.ref) in snapshot.journal.forgotten()
+        ):
+            hint = "`git zar logs forget` took it out."
         raise ZarError(code, f"Cannot read {item.ref}: {error.strerror}.", hint, item.ref) from None
     if {item.sha256, handle.sha256} - {None, page.sha256}:
         hint = "`git zar restore` brings an archived file back."

@@ -114,7 +114,10 @@ def _corrected(transaction: Transaction, stored: Experiment, fix: Amendment) -> 
     if stored.id in transaction.history.seen:
         # It is the same run, so what was seen of it still holds, its findings above all.
         seen = transaction.history.observation(stored.id)
-        transaction.put(replace(seen, id=record.id, revision=0, score_source=None))
+        findings = [each for each in seen.findings if each.code != "score_not_in_evidence"]
+        transaction.put(
+            replace(seen, id=record.id, revision=0, score_source=None, findings=findings)
+        )
     return record
 
 

@@ -2,26 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from decimal import Decimal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from git_zar.actions import citing, names, workspace
+from git_zar.actions import citing, freshness, names, workspace
 from git_zar.actions.measure import Outputs
-from git_zar.actions.start import CLOCK_SLACK, file_mark
 from git_zar.actions.start_guards import changed_inputs
 from git_zar.errors import ZarError, warning
 from git_zar.git import worktree
 from git_zar.git.repository import GitFailed
 from git_zar.model import guards, lifecycle
-from git_zar.model.layout import SETTINGS, commit_in
+from git_zar.model.layout import SETTINGS, commit_in, is_upkeep
 from git_zar.model.noise import Judgement, Noise, Samples, Verdict
 from git_zar.model.own import Finding, Observation, ScoreSource
 from git_zar.model.records import Execution, Experiment, reported
 from git_zar.model.text import listed
-from git_zar.model.times import later, moment_of, stamp
 from git_zar.store import archive, drafts
 from git_zar.store.codes import Codes
 from git_zar.store.inputs import fingerprints
@@ -65,7 +62,9 @@ def finish(store: Store, request: Request) -> Finished:
         paths = [
             store.from_root(each) if each else None for each in (request.log, request.metrics_file)
         ]
-        ended = _end_of(store, record, seen, [path for path in paths if path])
+        if request.exit_code or request.failed or request.interrupted:
+            paths[1] = None if paths[0] else paths[1]  # a crash leaves none, or an old one
+        ended = freshness.end_of(store, record, seen, [path for path in paths if path])
         log, metrics = (
             archive.capture(store, cleanup, path, record.id + suffix if request.archive else None)
             if path
@@ -74,9 +73,11 @@ def finish(store: Store, request: Request) -> Finished:
         )
         outputs = Outputs(before.history, record.comparison, log, metrics)
         run, seen = _observed(store, request, record, seen, outputs, ended)
-        seen = replace(seen, outputs=list(dict.fromkeys([*seen.outputs, *filter(None, paths)])))
-        produced = [*seen.outputs, *(each.path for each in run.artifacts)]
-        findings = list(_changes_during(before, record, seen, produced))
+        if log and seen.score_source == "log" and request.score is None:
+            freshness.require_own_score(before, log, run)
+        produced = [*seen.outputs, *filter(None, paths), *freshness.written_artifacts(store, run)]
+        seen = replace(seen, outputs=list(dict.fromkeys(produced)))
+        findings = list(_changes_during(before, record, seen))
 
         with writing(store, f"finish {record.id}") as transaction:
             history = transaction.history
@@ -85,6 +86,7 @@ def finish(store: Store, request: Request) -> Finished:
                 raise ZarError("conflict", message, f"See `git zar show {record.id}`.")
             record = lifecycle.observe(history, record, run, now())
             history.add(record)
+            history.add(replace(seen, findings=[*seen.findings, *findings]))
             samples = Samples(history, Codes(transaction.snapshot))
             judgement = samples.against_baseline(record)
             late = guards.over_time(record, history.project.budget.max_run_seconds)
@@ -134,22 +136,6 @@ def _running(snapshot: Snapshot, name: str | None) -> Experiment:
     return record
 
 
-def _end_of(store: Store, record: Experiment, seen: Observation, paths: list[str]) -> str:
-    """When the run last wrote. `finish` itself may come hours later, and that is no run time."""
-    started, written = record.execution.started_at or "", []
-    for path in paths:
-        written.append(modified := (store.root / path).stat().st_mtime)
-        untouched = seen.leftovers.get(path) == file_mark(store.root / path)
-        if untouched or modified < moment_of(started).timestamp() - CLOCK_SLACK:
-            hint = "Give this run's own output, or record the run with --failed NOTE alone."
-            raise ZarError(
-                "stale_log", f"{path} has not changed since before {record.id} started.", hint, path
-            )
-    present = datetime.now(UTC)
-    ended = min([present.timestamp(), *([max(written)] if written else [])])
-    return later(started, stamp(datetime.fromtimestamp(ended, UTC)))
-
-
 def _observed(
     store: Store,
     request: Request,
@@ -190,10 +176,8 @@ def _observed(
     return run, replace(seen, metrics=outputs.tracked(store if run.status == "succeeded" else None))
 
 
-def _changes_during(
-    snapshot: Snapshot, record: Experiment, seen: Observation, produced: list[str]
-) -> Iterator[Finding]:
-    store, history = snapshot.store, snapshot.history
+def _changes_during(snapshot: Snapshot, record: Experiment, seen: Observation) -> Iterator[Finding]:
+    store, produced = snapshot.store, {*snapshot.history.products(), *seen.outputs}
     if seen.worktree and seen.worktree != store.worktree_id():
         yield Finding("code_unchecked", "It was finished outside the worktree that started it.")
         return
@@ -207,10 +191,10 @@ def _changes_during(
         except GitFailed as failure:
             yield Finding("code_unchecked", f"{failure.cause}.")
         else:
-            tracked = [path for path in tracked if path.rpartition("/")[2] != ".gitignore"]
-            if changed := workspace.without_outputs(store, history, tracked, produced):
+            tracked = [path for path in tracked if not is_upkeep(path)]
+            if changed := workspace.without(store, produced, tracked):
                 yield Finding("code_changed", f"Changed since the start: {listed(changed)}.")
     if seen.inputs:
-        actual = fingerprints(store, seen.inputs, [*history.outputs(), *produced])
+        actual = fingerprints(store, seen.inputs, produced)
         if changed := changed_inputs(seen.inputs, actual):
             yield Finding("inputs_changed", f"{guards.DURING_RUN}: {listed(changed)}.")

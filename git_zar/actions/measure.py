@@ -1,5 +1,6 @@
 """What a run's log and metrics file say about how it ended."""
 
+import re
 from decimal import Decimal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from git_zar.model import codec
 from git_zar.model.history import History
 from git_zar.model.own import ScoreSource
 from git_zar.model.records import Comparison, Evidence
+from git_zar.model.text import listed
 from git_zar.sources.files import open_regular, read_limited
 from git_zar.sources.metrics_file import MetricsFile
 from git_zar.sources.scores import Log, Wanted
@@ -46,7 +48,11 @@ class Outputs:
         name, found = self._name, list[Score]()
         if self._file and (value := self._file.value(name)) is not None:
             found = [Score(value, "metrics_file", name)]
-        hits = self._log.rivals(name) if self._log and not found else []
+        hits = self._log.rivals(name) if self._log else []
+        if found and (not hits or hits[-1].value is None or hits[-1].value.is_finite()):
+            hits = []  # the metrics file speaks, unless the log ends in NaN
+        elif hits:
+            found = []
         found += [Score(h.value, "log", f"line {h.line}") for h in hits if h.value is not None]
         certain = len(found) == 1 and len(hits) <= 1
         if certain and (stated is None or not found[0].value.is_finite()):
@@ -57,8 +63,12 @@ class Outputs:
         for each in found:
             if each.value.is_finite() and each.value == stated:
                 return each
-        if found and all(hit.value is not None for hit in hits):
-            said = " or ".join(str(each.value) for each in found)
+        # 0,87 and 87/100 are no plain numbers, but they do bear out a stated 0.87.
+        unread = [hit.text.strip() for hit in hits if hit.value is None]
+        shown = [re.sub(r"\D", "", text.rpartition(name.lower())[2]) for text in unread]
+        digits = "".join(map(str, stated.as_tuple().digits)).strip("0")
+        if (found or unread) and not any(not each or digits in each for each in shown):
+            said = listed([*(str(each.value) for each in found), *unread])
             message = f"--score is {stated}, but the run's output says {said}."
             raise ZarError("score_mismatch", message, "Leave out --score.")
         return Score(stated, "stated")

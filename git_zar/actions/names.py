@@ -36,7 +36,7 @@ def experiment_id(snapshot: Snapshot, name: str) -> str:
     for folder in FOLDERS:
         snapshot.require(f"{folder}/{name}.json")
     code = "conflict" if re.match(ID_PATTERN, name) or name.startswith("HEAD") else "arguments"
-    raise ZarError(code, f"There is no experiment {name[:80]}.", "`git zar log` lists them.", name)
+    raise ZarError(code, f"There is no record {name[:80]}.", "`git zar log` lists the runs.", name)
 
 
 def _only(name: str, ids: list[str]) -> str | None:
@@ -96,6 +96,7 @@ def undecided_id(snapshot: Snapshot) -> str:
     if sum(row.status == "running" for row in rows) > 1:
         return running_id(snapshot)
     for row in reversed(rows):
-        if not row.decision and row.status not in ("cancelled", "planned"):
+        old_repeat = row.kind == "confirmation" and row is not rows[-1]  # it needs no decision
+        if not (row.decision or old_repeat) and row.status not in ("cancelled", "planned"):
             return row.id
     raise ZarError("conflict", "This worktree has no undecided experiment.", "Give the ID.")

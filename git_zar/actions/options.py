@@ -51,7 +51,9 @@ def command_from(line: str) -> Command:
         raise ZarError("arguments", f"Cannot read --cmd: {error}.", "Check its quotes.") from None
     if not words:
         raise ZarError("arguments", "--cmd is empty.", "Give the command that trains and scores.")
-    needs_shell = re.search(r"[|&;<>()$`*?~\n]", unquoted) or not all(map(str.strip, words))
+    needs_shell = re.search(r"[|&;<>()$`*?~\n]|^\s*\w+=", unquoted) or not all(
+        map(str.strip, words)
+    )
     return Command("train", ["sh", "-c", line] if needs_shell else words, ".")
 
 
@@ -59,6 +61,9 @@ def configured(store: Store, history: History, options: Options) -> tuple[Projec
     project, old = history.project, history.settings
     if options == Options():
         return project, old
+    rule = project.comparison
+    if rule and options.metric not in (None, rule.metric):
+        old = replace(old, pattern=None)  # it would read the old metric under the new name
     settings = replace(
         old,
         pattern=old.pattern if options.pattern is None else options.pattern or None,
@@ -67,10 +72,15 @@ def configured(store: Store, history: History, options: Options) -> tuple[Projec
         data=_inputs(store, options.data, old.data),
         eval=_inputs(store, options.eval, old.eval),
     )
-    comparison = _comparison(project.comparison, options)
-    inputs_moved = (settings.data, settings.eval) != (old.data, old.eval)
-    if comparison and (comparison != project.comparison or inputs_moved):
+    comparison = _comparison(rule, options)
+    if comparison and (comparison != rule or _inputs_moved(store, history, options, settings)):
         project, settings = with_new_comparison(store, history, comparison, settings)
+        if rule and project.objective == _goal(rule):
+            project = replace(project, objective=_goal(comparison))
+    elif (settings.pick, settings.pattern) != (old.pick, old.pattern) and history.selected:
+        message = "Earlier scores were read in another way."
+        hint = "If that changes what is measured, go on with `git zar start --fix`."
+        store.warn(warning("reading_changed", message, hint))
     was = project.environment
     project = replace(
         project,
@@ -92,16 +102,29 @@ def configured(store: Store, history: History, options: Options) -> tuple[Projec
     if project.environment != was and project.selected_experiment_id and was.is_known:
         message = "Runs in the new environment cannot be compared with earlier ones."
         store.warn(warning("environment_changed", message, "The next start is a baseline."))
-    return with_defaults(
-        project, history.budget_used
-    ) if history.project.missing else project, settings
+    if history.project.missing:
+        project = with_defaults(project, history.budget_used)
+    return project, settings
+
+
+def _goal(rule: Comparison) -> str:
+    return f"{rule.direction.capitalize()} {rule.metric}"
+
+
+def _inputs_moved(store: Store, history: History, options: Options, new: Settings) -> bool:
+    """Whether the flags name other paths, or the same ones with other contents."""
+    old, rule = history.settings, history.project.comparison
+    if (new.data, new.eval) != (old.data, old.eval):
+        return True
+    known = old.fingerprints.get(rule.id) if rule and (options.data or options.eval) else None
+    return bool(known) and known != fingerprints(store, [*new.data, *new.eval], history.products())
 
 
 def with_defaults(project: Project, used: int) -> Project:
     seen, given, rule = observed_environment(), project.environment, project.comparison
     return replace(
         project,
-        objective=project.objective or (rule and f"{rule.direction.capitalize()} {rule.metric}"),
+        objective=project.objective or (rule and _goal(rule)),
         environment=Environment(
             given.os or seen.os, given.runtime or seen.runtime, given.device or seen.device
         ),
@@ -163,7 +186,7 @@ def with_new_comparison(
     store: Store, history: History, comparison: Comparison, settings: Settings
 ) -> tuple[Project, Settings]:
     """Open a comparison for the data and evaluator as they are now. Nothing in it is selected."""
-    prints = fingerprints(store, [*settings.data, *settings.eval], history.outputs())
+    prints = fingerprints(store, [*settings.data, *settings.eval], history.products())
     old = history.project.comparison
     earlier = {row.comparison_id for row in history.rows.values()} | ({old.id} if old else set())
     comparison = replace(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from git_zar.actions import restore
 from git_zar.actions.options import (
@@ -116,4 +117,7 @@ def set_from_file(store: Store, document: codec.Json, path: str) -> Configured:
     with writing(store, "project set") as transaction:
         history, old = transaction.history, transaction.history.project
         transaction.put(lifecycle.set_project(history, wanted, now()))
+        metrics = {each.comparison.metric for each in (old, wanted) if each.comparison}
+        if len(metrics) > 1 and history.settings.pattern:  # it finds the old metric
+            transaction.put(replace(history.settings, pattern=None))
     return Configured(history.project, history.settings, wanted.comparison != old.comparison)

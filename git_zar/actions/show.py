@@ -85,7 +85,7 @@ def diff(store: Store, name: str, other: str | None = None, *, stat: bool = Fals
             )
             raise ZarError("code_missing", message, "If another clone has it, run `git zar sync`.")
         commits.append(commit)
-    text = code.patch_between(repo, *commits, "-M", *(("--no-patch", "--stat") if stat else ()))
+    text = code.patch_between(repo, *commits, "-M", "--stat" if stat else "-p")
     return Difference(base.id, record.id, text)
 
 

@@ -2,14 +2,13 @@
 
 import os
 import shlex
-import time
 from decimal import Decimal
 from itertools import count
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from git_zar.actions import names, workspace
+from git_zar.actions import freshness, names, workspace
 from git_zar.actions.ancestry import Ancestry
 from git_zar.actions.options import command_from, with_new_comparison
 from git_zar.actions.start_guards import StartGuards
@@ -21,6 +20,7 @@ from git_zar.model.inputs import Plan
 from git_zar.model.layout import SETTINGS
 from git_zar.model.own import Finding, Observation, Override
 from git_zar.model.records import (
+    BROKEN,
     NOT_RUN,
     NOT_STATED,
     Candidate,
@@ -29,15 +29,12 @@ from git_zar.model.records import (
     Purpose,
     RunContext,
 )
-from git_zar.model.rows import UNSEEN, Row, digest, frame_of
+from git_zar.model.rows import Row, digest, frame_of
 from git_zar.store.codes import Codes
 from git_zar.store.place import Store, now
 from git_zar.store.write import Transaction, writing
 
 SEED = "{seed}"
-CLOCK_SLACK = 2.0
-"""Seconds by which a file system's clock may lag: FAT and some network drives round to two."""
-_RECENT_RUNS = 20
 
 
 class Request(Struct, frozen=True):
@@ -87,7 +84,7 @@ def start(store: Store, request: Request) -> Started:
         if request.baseline:
             baseline: Row | None = history.rows[names.experiment(snapshot, request.baseline).id]
         else:
-            baseline = ancestry.baseline(frame_of(comparison, environment))
+            baseline = ancestry.baseline(frame_of(comparison, environment), proxy=request.proxy)
         plan = _plan(transaction, request, head, baseline)
         if request.fix:
             project, settings = with_new_comparison(store, history, comparison, history.settings)
@@ -105,7 +102,9 @@ def start(store: Store, request: Request) -> Started:
         )
         seen = transaction.put(
             replace(
-                seen, worktree=store.worktree_id(create=True), leftovers=_leftovers(store, history)
+                seen,
+                worktree=store.worktree_id(create=True),
+                leftovers=freshness.leftovers(store, history),
             )
         )
         record = transaction.put(record)
@@ -174,14 +173,18 @@ def _original(
             row for row in history.current() if (row.terms, row.recipe) == (new.terms, new.recipe)
         ]
         twins = [row for row in twins if row.status != "cancelled" and codes(row) == ancestry.code]
-        if request.candidate or not twins or any(row.seed == new.seed for row in twins):
+        sound = [row for row in twins if row.is_sound]
+        if request.candidate or not sound or any(row.seed == new.seed for row in twins):
             return None
-        found = next((row for row in twins if row.is_sound), twins[0])
+        found = sound[0]
     else:
         found = history.rows[names.experiment(transaction.snapshot, request.confirm).id]
         if found.frame != new.frame:
             message = f"{found.id} ran in another comparison or environment."
             raise ZarError("conflict", message, "Run `git zar start` without --confirm.")
+        if found.status in BROKEN or found.validity == "invalid":
+            message = f"{found.id} has no valid score to confirm."
+            raise ZarError("conflict", message, "Run `git zar start` with --retry or a new --seed.")
         if codes(found) != ancestry.code:
             command = workspace.way_to(transaction.store, found)
             hint = f"Bring it back: {command}" if command else "Check out its code first."
@@ -218,19 +221,3 @@ def _confirming(
         command=original.command,
         run_context=replace(context, seed=seed),
     )
-
-
-def file_mark(path: os.PathLike[str]) -> str:
-    status = os.stat(path)
-    return f"{status.st_mtime_ns}:{status.st_size}"
-
-
-def _leftovers(store: Store, history: History) -> dict[str, str]:
-    """Earlier outputs that look new enough to pass for this run's."""
-    recent = history.timeline()[-_RECENT_RUNS:]
-    paths = {
-        path for row in recent for path in (*row.outputs, *history.seen.get(row.id, UNSEEN).outputs)
-    }
-    files = {path: store.root / path for path in sorted(paths) if os.path.isfile(store.root / path)}
-    fresh = time.time() - 2 * CLOCK_SLACK
-    return {path: file_mark(file) for path, file in files.items() if file.stat().st_mtime > fresh}

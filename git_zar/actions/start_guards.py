@@ -10,7 +10,7 @@ from git_zar.errors import fault, refuse, warning
 from git_zar.git import code, worktree
 from git_zar.git.repository import GitFailed
 from git_zar.model import guards
-from git_zar.model.layout import commit_in
+from git_zar.model.layout import commit_in, is_upkeep
 from git_zar.model.own import Finding, Fingerprint, Observation, Override
 from git_zar.model.records import Experiment
 from git_zar.model.rows import Row
@@ -43,7 +43,7 @@ class StartGuards:
         self._store, self._history = transaction.store, transaction.history
         self._repo, settings = self._store.git(), self._history.settings
         self._inputs = fingerprints(
-            self._store, [*settings.data, *settings.eval], self._history.outputs()
+            self._store, [*settings.data, *settings.eval], self._history.products()
         )
         self._baseline = self._history.rows.get(record.baseline_id or "")
         # A confirmation repeats code that has already passed, or was overridden, once.
@@ -95,11 +95,8 @@ class StartGuards:
             message = f"The editable paths are no git pathspecs: {failure.cause}."
             self._store.warn(warning("scope_unchecked", message, "Set them with --edit."))
             return
-        # Ignoring a run's output is what a refusal of a dirty tree asks for.
-        outside = [
-            p for p in sorted(set(changed) - set(editable)) if p.rpartition("/")[2] != ".gitignore"
-        ]
-        if outside := workspace.without_outputs(self._store, self._history, outside):
+        outside = [p for p in sorted(set(changed) - set(editable)) if not is_upkeep(p)]
+        if outside := workspace.without(self._store, self._history.products(), outside):
             message = (
                 f"Changed since {self._record.baseline_id}, but not editable: {listed(outside)}."
             )

@@ -37,6 +37,8 @@ class Status(Struct):
     selected_score: Decimal | None
     workspace_matches_selection: bool | None
     undecided_ids: list[str]
+    best_keep_id: str | None
+    """With nothing selected: the best that could be."""
     diagnostic_counts: list[advisories.Count]
     leaderboards: list[Any]
     """A `leaderboard.Agreement` for each board with three or more submissions."""
@@ -49,6 +51,12 @@ def status(store: Store) -> Status:
 def unselected_keeps(history: History) -> list[str]:
     kept = {row.id for row in history.rows.values() if row.decision == "keep"}
     return sorted(kept - {history.project.selected_experiment_id, *history.successors})
+
+
+def _best_keep(history: History) -> str | None:
+    from git_zar.model.merging import best_selection
+
+    return best_selection(history, history.project.comparison, *unselected_keeps(history))
 
 
 def status_of(snapshot: Snapshot) -> Status:
@@ -90,6 +98,7 @@ def status_of(snapshot: Snapshot) -> Status:
         selected_score=history.selected.score if history.selected else None,
         workspace_matches_selection=workspace.matches_selection(snapshot.store, history),
         undecided_ids=[row.id for row in sorted(undecided, key=lambda row: row.created)],
+        best_keep_id=None if history.selected else _best_keep(history),
         diagnostic_counts=advisories.counts(history),
         leaderboards=boards,
     )

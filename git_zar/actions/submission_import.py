@@ -150,5 +150,7 @@ class _Linker:
         if len(files) != 1:
             raise _Unlinkable(f"{ids[0]} has {len(files)} submission artifacts that could be meant")
         if self._verifier.sha256(files[0].path) not in (None, files[0].sha256):
-            raise _Unlinkable(f"{files[0].path} has changed since {ids[0]} wrote it")
+            raise _Unlinkable(
+                f"{files[0].path} has changed since {ids[0]} wrote it; put that run's file back"
+            )
         return self._history.experiment(ids[0]), files[0]

@@ -7,10 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import BinaryIO
 
+from msgspec.structs import replace
+
 from git_zar.errors import Diagnostic, fault, refuse, warning
 from git_zar.model import advisories
 from git_zar.model.history import History
 from git_zar.model.layout import STORE, name_of
+from git_zar.model.own import Finding
 from git_zar.model.records import Comparison, Experiment, Record, Submission, evidence_of
 from git_zar.model.rows import UNSEEN
 from git_zar.sources.files import BLOCK
@@ -128,3 +131,8 @@ def check_own(transaction: Transaction, record: Record) -> None:
     found = Verifier(transaction.snapshot, transaction.logs).everything(record)
     refuse(each for each in found if each.severity == "error")
     transaction.store.warn(*found)
+    for each in found:
+        if each.code == "score_not_in_evidence":
+            seen = transaction.history.observation(record.id)
+            if (finding := Finding(each.code, each.message)) not in seen.findings:
+                transaction.put(replace(seen, findings=[*seen.findings, finding]))

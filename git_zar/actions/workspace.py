@@ -11,13 +11,11 @@ from git_zar.git import worktree
 from git_zar.git.repository import GitFailed
 from git_zar.git.worktree import CODE, Change
 from git_zar.model.history import History
-from git_zar.model.layout import commit_in, in_a_store
+from git_zar.model.layout import commit_in, in_a_store, is_upkeep
 from git_zar.model.records import Environment
 from git_zar.model.rows import Row
 from git_zar.model.text import listed
 from git_zar.store.place import Store
-
-_NAMED_PATHS = 6
 
 
 class GitStatus(Struct):
@@ -38,22 +36,17 @@ def git_status(store: Store) -> GitStatus:
     return GitStatus(str(repo.top), head, f"git:{head}", not code, code, records)
 
 
-def without_outputs(
-    store: Store, history: History, paths: Iterable[str], more: Iterable[str] = ()
-) -> list[str]:
-    """Those of git's paths that no run registered as its log or artifact."""
-    if not (paths := list(paths)):
-        return []
+def without(store: Store, outputs: Iterable[str], paths: list[str]) -> list[str]:
+    """Those of git's paths that are none of these outputs of runs."""
     names = {path.rpartition("/")[2] for path in paths}
-    outputs = (each for each in (*history.outputs(), *more) if os.path.basename(each) in names)
-    known = {store.from_top(each) for each in outputs}
+    known = {store.from_top(each) for each in outputs if os.path.basename(each) in names}
     return [path for path in paths if path not in known]
 
 
 def uncommitted(store: Store, history: History | None, changes: list[Change]) -> list[str]:
     """The changes that are code. With a history, its runs' untracked outputs are not."""
     untracked = [change.path for change in changes if change.is_untracked]
-    kept = set(without_outputs(store, history, untracked) if history else untracked)
+    kept = set(without(store, history.outputs(), untracked) if history and untracked else untracked)
     return [change.path for change in changes if not change.is_untracked or change.path in kept]
 
 
@@ -85,7 +78,8 @@ def matches_selection(store: Store, history: History) -> bool | None:
         found = worktree.differences(store.repo, commit)
     except GitFailed:
         return None
-    return not without_outputs(store, history, (change.path for change in found))
+    paths = [each for each in uncommitted(store, history, found) if not is_upkeep(each)]
+    return not (paths and without(store, history.products(), paths))
 
 
 def environment(store: Store, history: History) -> Environment:
@@ -108,12 +102,16 @@ def way_to(store: Store, row: Row | None) -> str | None:
 
 def restore_command(store: Store, commit: str, paths: list[str], label: str) -> str:
     """The command that brings these paths back to a commit's content, and commits them alone."""
+    edited = {each.path for each in worktree.changes(store.git(), *CODE)}
+    if doomed := sorted(edited & set(paths)):
+        message = f"Restoring the code would overwrite uncommitted edits in {listed(doomed)}."
+        store.warn(warning("uncommitted_edits", message, "Save those first."))
     at_top = os.path.realpath(os.curdir) == str(store.git().top)
     specs = [
         path if at_top and not set(path) & set("*?[:\\") else f":(top,literal){path}"
         for path in paths
     ]
-    named = shlex.join(specs if len(paths) <= _NAMED_PATHS else CODE)
+    named = shlex.join(specs)
     return (
         f"git restore -SW -s {commit[:12]} -- {named} && git commit -m 'Back to {label}' -- {named}"
     )

@@ -8,7 +8,7 @@ from git_zar.git.repository import Repository
 from git_zar.git.worktree import CODE
 from git_zar.model.layout import STORE
 
-_PLAIN_DIFF = ("diff-tree", "-r", "-p", "--no-ext-diff", "--no-textconv", "--no-color")
+_PLAIN_DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color")
 _BATCH = 200
 
 
@@ -75,6 +75,30 @@ def _without_stores(trees: dict[str, tuple[str, bytes] | None], folder: str) -> 
     return algorithm(b"tree %d\0" % len(body) + body).digest() if body or not folder else b""
 
 
+def first_copy(repo: Repository, commits: Sequence[str], originals: Sequence[str]) -> str | None:
+    """The original of the first commit that has one: the same author, time, subject and change."""
+
+    def signatures(names: Sequence[str]) -> dict[str, bytes]:
+        listing = (
+            "rev-list",
+            "--no-walk=unsorted",
+            "--ignore-missing",
+            "--stdin",
+            "--min-parents=1",
+        )
+        shape = ("--no-commit-header", "--format=%H %at %ae %s")
+        lines = repo.run(*listing, *shape, stdin="\n".join(names).encode()).splitlines()
+        return {line.partition(b" ")[0].decode(): line.partition(b" ")[2] for line in lines}
+
+    known = signatures([*commits, *originals])
+    sources = {known[each]: each for each in originals if each in known}
+    for commit in commits:
+        source = sources.get(known.get(commit, b""))
+        if source and len({patch_name(repo, f"{each}^", each) for each in (commit, source)}) == 1:
+            return source
+    return None
+
+
 def is_ancestor(repo: Repository, commit: str, of: str) -> bool:
     return repo.ask("merge-base", "--is-ancestor", commit, of) is not None
 
@@ -96,6 +120,6 @@ def patch_between(repo: Repository, old: str, new: str, *options: str) -> str:
 
 def patch_name(repo: Repository, old: str, new: str) -> str | None:
     """Alike for the same edit on any base: it covers the files and the changed lines alone."""
-    lines = patch_between(repo, old, new, "-U0", "--binary").split("\n")
+    lines = patch_between(repo, old, new, "-p", "-U0", "--binary").split("\n")
     kept = "\n".join(line.rstrip() for line in lines if not line.startswith(("@@", "index ")))
     return hashlib.sha256(kept.encode()).hexdigest()[:24] if kept else None

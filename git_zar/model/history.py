@@ -160,6 +160,10 @@ class History:
         holders: list[Row | Seen] = [*self.rows.values(), *self.seen.values()]
         return {path for holder in holders for path in holder.outputs}
 
+    def products(self) -> set[str]:
+        """Those that a run was seen to write. A script that was only hashed is still code."""
+        return {path for seen in self.seen.values() for path in seen.outputs}
+
     def next_number(self, letter: str) -> int:
         ids = "\n".join(self.rows if letter == "e" else self.statements)
         numbers = re.findall(rf"^{letter}([0-9]{{1,9}})(?:-|$)", ids, re.MULTILINE)

@@ -69,6 +69,11 @@ def in_a_store(path: str) -> bool:
     return f"/{STORE}/" in f"/{path}"
 
 
+def is_upkeep(path: str) -> bool:
+    """Files that this tool itself asks the user to commit: ignore rules and the skill."""
+    return re.search(r"(^|/)(\.gitignore$|\.(claude|agents)/skills/git-zar/)", path) is not None
+
+
 def commit_in(code_ref: str) -> str | None:
     found = re.fullmatch(r"git:([0-9a-f]{7,64})", code_ref)
     return found[1] if found else None

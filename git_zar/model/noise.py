@@ -12,7 +12,7 @@ from git_zar.model.compare import CodeOf, moments, reasons_against
 from git_zar.model.history import History
 from git_zar.model.numbers import gain, rounded
 from git_zar.model.records import Comparison, Experiment
-from git_zar.model.rows import Row
+from git_zar.model.rows import UNSEEN, Row
 
 LEVEL = 0.05
 Verdict = Literal["better", "worse", "within_noise", "noise_unknown", "not_comparable"]
@@ -85,7 +85,7 @@ class Samples:
         self._history, self._code_of = history, code_of
         self._groups: dict[tuple[int, int, str], dict[str | None, Decimal]] = {}
         for row in history.current():
-            if row.is_sound and row.score is not None:
+            if row.is_sound and row.score is not None and not self._is_tainted(row):
                 # A seed that ran twice counts once: the rerun says nothing about noise.
                 self._groups.setdefault(self._key(row), {})[row.seed] = row.score
         for group in self._groups.values():
@@ -96,8 +96,12 @@ class Samples:
     def _key(self, row: Row) -> tuple[int, int, str]:
         return row.terms, row.recipe, self._code_of(row)
 
+    def _is_tainted(self, row: Row) -> bool:
+        return self._history.seen.get(row.id, UNSEEN).tainted
+
     def scores(self, row: Row) -> list[Decimal]:
-        return list(self._groups.get(self._key(row), {}).values())
+        """Empty for a run that belongs to no group."""
+        return [] if self._is_tainted(row) else [*self._groups.get(self._key(row), {}).values()]
 
     def noise(self, row: Row) -> Noise | None:
         if row.terms not in self._noise:
@@ -112,7 +116,7 @@ class Samples:
         if reasons or before is None or after is None:
             return Judgement("not_comparable", base.id, reasons)
         first, second = self._history.rows[base.id], self._history.rows[candidate.id]
-        samples = self.scores(first), self.scores(second)
+        samples = self.scores(first) or [before], self.scores(second) or [after]
         if self._key(first) == self._key(second):
             if second.kind == "confirmation":
                 return None

@@ -114,11 +114,15 @@ class Seen(Struct, frozen=True, array_like=True, gc=False):
     outputs: tuple[str, ...] = ()
     findings: bool = False
     overrides: bool = False
+    tainted: bool = False
+    """It ran on other code or inputs than its record says, and nobody has accepted that."""
 
     @classmethod
     def of(cls, seen: Observation) -> "Seen":
         facts = seen.worktree, seen.code, seen.patch, seen.imported_row, seen.score_source
-        return cls(*facts, tuple(seen.outputs), bool(seen.findings), bool(seen.overrides))
+        open_codes = {each.code for each in seen.findings} - {each.code for each in seen.overrides}
+        tainted = bool(open_codes & {"code_changed", "inputs_changed"})
+        return cls(*facts, tuple(seen.outputs), bool(seen.findings), bool(seen.overrides), tainted)
 
 
 UNSEEN = Seen()

@@ -91,7 +91,7 @@ def _in_order(**times: str | None) -> Faults:
 
 def _comparison(comparison: Comparison | None) -> Faults:
     if comparison and comparison.min_delta < 0:
-        yield fault("schema", "min_delta must not be negative.")
+        yield fault("schema", "min_delta must not be negative.", "Give the size of a gain.")
 
 
 def execution_faults(run: Execution) -> Faults:
@@ -110,7 +110,7 @@ def execution_faults(run: Execution) -> Faults:
     if any(each.role == "submission" and not each.sha256 for each in run.artifacts):
         yield fault("schema", "An artifact with the role submission needs its sha256.")
     if len({each.path for each in run.artifacts}) < len(run.artifacts):
-        yield conflict("Two artifacts have the same path.")
+        yield conflict("Two artifacts have the same path.", "Name each file once.")
 
 
 def decision_faults(decision: Decision) -> Faults:

@@ -61,6 +61,8 @@ def next_step(view: Status) -> str:
         )
     if view.undecided_ids:
         return f"git zar keep|discard|hold {view.undecided_ids[-1]} -m REASON"
+    if view.best_keep_id:
+        return f"git zar select {view.best_keep_id}"
     if view.budget_used >= (view.budget.max_experiments or 0):
         return words.WRAP_UP
     return "commit a change, then git zar start" if view.selected_experiment_id else "git zar start"
