@@ -39,6 +39,7 @@ SAVED = {
     "semicolons and decimal commas": quoted(CLEAN, ";").replace(".", ","),
     "letter case": CLEAN.replace(HEADER, HEADER.upper()).replace("keep", "KEEP"),
     "blank rows": CLEAN.replace("\n", "\n\t\t\t\t\n\n"),
+    "a row commented out": CLEAN + "#ddddddd\t0.1\t4\tkeep\tleak\n",
     "fenced": f"```tsv\n{CLEAN}```\n",
     "title": "My runs, March\n\n" + CLEAN,
     "header twice": CLEAN.replace(ROWS[2], f"{HEADER}\n{ROWS[2]}"),
@@ -66,6 +67,8 @@ def test_a_file_as_people_save_it(repo, form):
         (CLEAN.replace("memory_gb", "val_acc"), "--metric"),
         (CLEAN.replace("status", "verdict").replace("keep", "pass"), "--"),
         ("\n".join(ROWS), "no header"),
+        ("val_loss\tsharpe\tstatus\n1\t1\tkeep\n2\t2\tkeep\n3\t0.5\tdiscard\n", "--metric"),
+        ("status\tloss\tgb\tdescription\nkeep\t1\t4\tOne\ndiscard\t4\tno score\n", "Line 3"),
         (CLEAN.replace("1.25", "1.25?"), "Line 5"),
         (CLEAN.replace("1.25\t4.0", "1.25"), "Line 5"),
         (CLEAN.replace("1.25", "1,250"), "thousands separator"),
@@ -89,6 +92,36 @@ def test_flags_and_a_direction_line_settle_it(repo, tmp_path):
         ("succeeded", "1", "discard", "Two"),
     ]
     assert other.ok("status")["comparison"]["direction"] == "maximize"
+
+
+@pytest.mark.parametrize(
+    ("rows", "scores"),
+    [
+        ("aaaaaaa - - crash|bbbbbbb 0.9 44 keep", ["None", "0.9"]),
+        ("0.99 44.0 keep|0.98 44.0 keep", ["0.99", "0.98"]),
+        ("1 187e419 0.99 keep|2 aaaaaaa 0.98 keep", ["0.99", "0.98"]),
+        ("aaaaaaa 1.0 4 initial|bbbbbbb 0.9 4 keep", None),
+        ("aaaaaaa 44.0 0.99 keep|bbbbbbb 44.0 0.98 keep", None),
+    ],
+)
+def test_without_a_header_no_row_is_dropped_and_no_column_mistaken(repo, rows, scores):
+    content = rows.replace(" ", "\t").replace("|", "\n")
+    if scores:
+        assert [row[1] for row in imported(repo, content, "--metric loss")] == scores
+    else:
+        repo.refused(
+            "import --metric loss", repo.write("../r.tsv", content), code=2, error="arguments"
+        )
+
+
+def test_a_touched_up_file_is_not_imported_twice(repo):
+    imported(repo, CLEAN)
+    edited = repo.write("../results.tsv", CLEAN.replace("keep\tlonger", "discard\tlonger"))
+    assert repo.zar("import", edited).warnings == {"row_changed"}
+    repo.refused("import --maximize", edited)
+    assert len(imported(repo, CLEAN.replace("baseline", "the start"))) == 5
+    other = "\n".join([HEADER, ROWS[0], "eeeeeee\t1.4\t4\tkeep\tanother night"])
+    assert len(imported(repo, other, name="other.tsv")) == 7
 
 
 def test_nothing_is_written_for_a_header_alone_or_a_dry_run(repo):

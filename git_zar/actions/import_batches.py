@@ -38,7 +38,7 @@ def _row_keys(comparison_id: str, runs: list[Run]) -> list[str]:
     seen, keys = Counter[object](), []
     for run in runs:
         score = None if run.score is None else str(EXACT.normalize(run.score))
-        row = run.commit.lower(), score, run.outcome, re.findall(r"\w+", run.description.lower())
+        row = run.commit.lower(), score, re.findall(r"\w+", run.description.lower())
         seen[repr(row)] += 1
         keys.append(f"{comparison_id}:{_key(row, seen[repr(row)])}")
     return keys
@@ -56,18 +56,20 @@ def known_rows(history: History | None) -> dict[str, str]:
 def batches_of(
     store: Store, history: History | None, segments: list[Segment], options: Options, file: str
 ) -> list[Batch]:
-    known, source, batches = known_rows(history), f"imported from {file}", []
+    known, source, batches = known_rows(history), f"imported from {file}", list[Batch]()
     commits = iter(_own_commits(store, [run for segment in segments for run in segment.runs]))
     for place, segment in enumerate(segments):
-        # A segment is known by its first row, so that it is recognised after it has grown.
-        start = place, segment.metric.lower(), _row_keys("", segment.runs[:1])
-        comparison_id = f"import-{_key(*start)}"
-        earlier = history.comparison(comparison_id) if history else None
-        keys = set(_row_keys(comparison_id, segment.runs))
-        before = {key for key in known if key.startswith(comparison_id)}
-        if earlier and earlier.dataset_ref != source and not (before <= keys or keys <= before):
-            comparison_id = f"import-{_key(*start, file)}"  # another file with the same first row
-            earlier = history.comparison(comparison_id) if history else None
+        taken = {batch.comparison.id for batch in batches}
+        earlier = history and _continued(history, segment, source, known, taken)
+        comparison_id = (
+            earlier.id if earlier else f"import-{_key(place, file, _row_keys('', segment.runs))}"
+        )
+        if earlier and options.direction not in (None, earlier.direction):
+            message = f"This file was imported before, to {earlier.direction} {earlier.metric}."
+            hint = (
+                f"Records do not change. For new work: git zar project set --{options.direction}."
+            )
+            raise ZarError("conflict", message, hint)
         if not earlier:
             direction = _direction(history, segment, options)
             earlier = Comparison(
@@ -76,6 +78,25 @@ def batches_of(
         own = [next(commits) for _ in segment.runs]
         batches.append(Batch(segment, earlier, _row_keys(comparison_id, segment.runs), own))
     return batches
+
+
+def _continued(
+    history: History, segment: Segment, source: str, known: dict[str, str], taken: set[str]
+) -> Comparison | None:
+    """The earlier import that this segment repeats, although it has grown or was touched up."""
+    rows = {key.partition(":")[2] for key in _row_keys("", segment.runs)}
+    imports: dict[str, set[str]] = {}
+    for key in known:
+        imports.setdefault(key.partition(":")[0], set()).add(key.partition(":")[2])
+    for comparison_id, before in sorted(imports.items(), key=lambda each: -len(each[1] & rows)):
+        rule = history.comparison(comparison_id)
+        if not rule or rule.id in taken or rule.metric.lower() != segment.metric.lower():
+            continue
+        shared, fewer = len(before & rows), min(len(before), len(rows))
+        # Two files may well begin with the same baseline.
+        if shared == fewer or 2 * shared > fewer + (rule.dataset_ref != source):
+            return rule
+    return None
 
 
 def _direction(history: History | None, segment: Segment, options: Options) -> Direction:

@@ -13,6 +13,7 @@ from git_zar.actions import names
 from git_zar.actions.import_batches import UNKNOWN, Batch, batches_of, known_rows
 from git_zar.actions.options import with_defaults
 from git_zar.actions.setup import founding
+from git_zar.errors import warning
 from git_zar.model import lifecycle
 from git_zar.model.history import History
 from git_zar.model.inputs import Plan
@@ -34,6 +35,7 @@ from git_zar.model.records import (
     Validity,
 )
 from git_zar.model.rows import UNSEEN
+from git_zar.model.text import listed
 from git_zar.model.times import moment_of, stamp
 from git_zar.sources import tables
 from git_zar.sources.files import read_limited
@@ -89,6 +91,11 @@ def import_history(
     segments = (read_pi_log if is_pi_log(text) else read_results)(text, options)
     batches = batches_of(store, history, segments, options, file.name)
     result = _summary(history, batches, dry_run)
+    if history and (changed := _redecided(history, batches)):
+        message = f"The file now has another status for {listed(changed)}."
+        store.warn(
+            warning("row_changed", message, "Decide again with `git zar keep` or `discard`.")
+        )
     if dry_run or not result.imported:
         return result
     with writing(store, "import") if history else founding(store, "import") as transaction:
@@ -103,6 +110,13 @@ def import_history(
     return replace(
         result, experiment_ids=writer.ids, created_project=history is None, missing=missing
     )
+
+
+def _redecided(history: History, batches: list[Batch]) -> list[str]:
+    known = known_rows(history)
+    pairs = (pair for each in batches for pair in zip(each.keys, each.segment.runs, strict=True))
+    found = ((history.rows[known[key]], run) for key, run in pairs if key in known)
+    return [row.id for row, run in found if run.outcome not in ("crash", row.decision)]
 
 
 def _summary(history: History | None, batches: list[Batch], dry_run: bool) -> Imported:

@@ -1,6 +1,7 @@
 """The `results.tsv` of an autoresearch loop."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from git_zar.model.records import Direction
 from git_zar.model.text import listed
 from git_zar.sources import runs
 from git_zar.sources.runs import NO_SCORE, Options, Run, Segment
-from git_zar.sources.tables import Line, Numbers, Table, bad_line, find_table, key_of
+from git_zar.sources.tables import Line, Numbers, Table, bad_line, find_table, is_hash, key_of
 
 ROLES = {
     "commit": ("commit", "hash", "sha", "commithash", "gitcommit"),
@@ -32,26 +33,40 @@ class _Layout(Struct):
 
 
 def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+\u2212]?[0-9., ]*[0-9](?:[eE][-+]?[0-9]+)?", cell))
+    return bool(
+        re.fullmatch(r"[-+\u2212]?[0-9., ]*[0-9](?:[eE][-+]?[0-9]+)?", cell)
+    ) and not is_hash(cell)
 
 
 def read_results(text: str, options: Options) -> list[Segment]:
     headers = {*ROLES["status"], key_of(options.columns.get("status", "status"))}
 
-    def is_row(cells: list[str]) -> bool:
-        return any(map(options.outcome, cells)) and any(map(_is_number, cells))
+    def is_header(cells: list[str]) -> bool:
+        return bool(headers & set(map(key_of, cells)))
 
-    table = find_table(text, lambda cells: is_row(cells) or bool(headers & set(map(key_of, cells))))
+    def is_row(cells: list[str]) -> bool:
+        return (
+            any(map(options.outcome, cells))
+            and any(map(_is_number, cells))
+            and not is_header(cells)
+        )
+
+    table = find_table(text, lambda cells: is_row(cells) or is_header(cells), is_row)
     if not table.lines:
         return []
     first, *rest = table.lines
-    headless = is_row(first.cells) and not headers & set(map(key_of, first.cells))
-    layout = _by_position(first, options) if headless else _by_header(first, options)
+    headless = not is_header(first.cells) and any(
+        _is_number(c) or options.outcome(c) for c in first.cells
+    )
+    if headless:
+        layout = _by_position(next((r for r in table.lines if is_row(r.cells)), first), options)
+    else:
+        layout = _by_header(first, options)
     repeated = [] if headless else list(map(key_of, first.cells))
     rows = [
         _fitted(line, layout, table, options)
         for line in (table.lines if headless else rest)
-        if list(map(key_of, line.cells)) != repeated and not _is_comment(line, options)
+        if list(map(key_of, line.cells)) != repeated and not _is_comment(line)
     ]
     if not rows:
         return []
@@ -61,21 +76,20 @@ def read_results(text: str, options: Options) -> list[Segment]:
         r.cells[status]: r.number for r in reversed(rows) if not options.outcome(r.cells[status])
     }:
         raise runs.unknown_statuses(dict(reversed(unknown.items())))
-    name = (
-        layout.names[metric]
-        if options.metric is None or key_of(options.metric) == key_of(layout.names[metric])
-        else options.metric
-    )
+    name = layout.names[metric]
+    name = options.metric if options.metric and key_of(options.metric) != key_of(name) else name
     name = name.lower() if name.isupper() or name.istitle() else name
     return [Segment(None, name, _stated_direction(table), _runs(rows, layout, metric, options))]
 
 
-def _is_comment(line: Line, options: Options) -> bool:
-    return line.cells[0].startswith("#") and not any(map(options.outcome, line.cells))
+def _is_comment(line: Line) -> bool:
+    """A row that was commented out is one too; #12 is a row's number."""
+    return line.cells[0].startswith("#") and not re.fullmatch(r"#[0-9]{1,5}", line.cells[0])
 
 
 def _stated_direction(table: Table) -> Direction | None:
-    found = re.search(r"(?i)direction\s*[:=]\s*(\w+)", "\n".join(table.preamble))
+    remarks = [*table.preamble, *(line.cells[0] for line in table.lines if _is_comment(line))]
+    found = re.search(r"(?i)direction\s*[:=]\s*(\w+)", "\n".join(remarks))
     return runs.direction_in(found[1]) if found else None
 
 
@@ -125,7 +139,10 @@ def _by_position(first: Line, options: Options) -> _Layout:
         if (n and options.outcome(cell)) or n == len(first.cells) - 1
     )
     names = [f"column {n + 1}" for n in range(max(len(first.cells), status + 2))]
-    roles = {"commit": 0, "metric": 1, "status": status, "description": status + 1}
+    roles = {"status": status, "description": status + 1}
+    words = [n for n, cell in enumerate(first.cells[:status]) if not _is_number(cell)]
+    if words or (status > 1 and re.fullmatch(r"[0-9]{7,}", first.cells[0])):
+        roles["commit"] = words[0] if words else 0
     given = _mapped(names, options)
     return _Layout(
         names, {role: n for role, n in roles.items() if n not in given.values()} | given, True
@@ -147,12 +164,20 @@ def _fitted(line: Line, layout: _Layout, table: Table, options: Options) -> Line
     if len(cells) < width and early and not options.outcome(padded[status]):
         # Cells are missing before the status. Only for a crash does it not matter which.
         if options.outcome(cells[early[0]]) != "crash":
-            raise bad_line(
-                line.number,
-                f"it has {len(cells)} cells for {width} columns, so its score is unclear",
-            )
+            raise _too_short(line, len(cells), width)
         padded = [cells[0], *[""] * (status - 1), *cells[early[0] :], *[""] * width][:width]
+    elif len(cells) < width and options.outcome(padded[status]) not in (None, "crash"):
+        # If the description has slid into a column of numbers, so may another value have.
+        slid = len(cells) - 1 not in layout.roles.values() and re.search(r"[^\W\d] ", cells[-1])
+        if slid:
+            raise _too_short(line, len(cells), width)
     return Line(line.number, padded)
+
+
+def _too_short(line: Line, count: int, width: int) -> ZarError:
+    return bad_line(
+        line.number, f"it has {count} cells for {width} columns, so its score is unclear"
+    )
 
 
 def _metric_column(layout: _Layout, rows: list[Line], options: Options) -> int:
@@ -166,23 +191,37 @@ def _metric_column(layout: _Layout, rows: list[Line], options: Options) -> int:
     ]
     if key_of(options.metric or options.likely_metric or "?") in keys:
         return keys.index(key_of(options.metric or options.likely_metric or ""))
-    found = [n for n in numeric if keys[n] not in _COUNTERS]
+    found = numeric = [n for n in numeric if keys[n] not in _COUNTERS]
+    if layout.headless:
+        found = [n for n in numeric if n > layout.roles.get("commit", -1)][:1]
     for test in (
         lambda n: not re.search(_RESOURCES, keys[n]),
         lambda n: re.match(r"val|test|eval|(metric|score)$", keys[n]),
     ):
         found = [n for n in found if test(n)] or found
-    if len(found) == 1 and (not options.metric or keys[found[0]] in ("metric", "score")):
-        return found[0]
+    absent = options.metric and not layout.headless
+    if len(found) == 1 and (not absent or keys[found[0]] in ("metric", "score")):
+        fits = {n: _decisions_explained(rows, n, layout, options) for n in numeric}
+        fit = fits[found[0]]
+        rivals = (n for n in numeric if not fit or not re.search(_RESOURCES, keys[n]))
+        if all(fits[n] <= fit for n in rivals):
+            return found[0]
     columns = listed((layout.names[n] for n in numeric), 20) or "none"
     problem = (
-        f"There is no column {options.metric}"
-        if options.metric
-        else "It is unclear which column is the metric"
+        f"There is no column {options.metric}" if absent else "It is unclear which is the metric"
     )
-    raise ZarError(
-        "arguments", f"{problem}; those with numbers are {columns}.", "Choose with --metric NAME."
-    )
+    hint = "Choose with " + ("--columns metric=NUMBER." if layout.headless else "--metric NAME.")
+    raise ZarError("arguments", f"{problem}; those with numbers are {columns}.", hint)
+
+
+def _decisions_explained(rows: list[Line], column: int, layout: _Layout, options: Options) -> int:
+    numbers, scored = Numbers([row.cells[column] for row in rows]), []
+    for row in rows:
+        outcome = options.outcome(row.cells[layout.roles["status"]])
+        with suppress(ValueError):
+            if outcome in ("keep", "discard") and (value := numbers.read(row.cells[column])):
+                scored.append((outcome, value))
+    return max(runs.votes(scored).values())
 
 
 def _runs(rows: list[Line], layout: _Layout, metric: int, options: Options) -> list[Run]:

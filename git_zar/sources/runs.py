@@ -1,6 +1,7 @@
 """Runs from another tool's history, and the rules that all such files share."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Literal
@@ -117,15 +118,22 @@ def direction_by_name(metric: str) -> Direction | None:
     )
 
 
+def votes(scored: Iterable[tuple[str, Decimal]]) -> dict[Direction, int]:
+    """How many of these outcomes each direction explains, each against the last keep."""
+    tally: dict[Direction, int] = {"minimize": 0, "maximize": 0}
+    last = None
+    for outcome, score in scored:
+        if last is not None and score != last:
+            tally["minimize" if (score < last) == (outcome == "keep") else "maximize"] += 1
+        last = score if outcome == "keep" else last
+    return tally
+
+
 def evident_direction(segment: Segment) -> Direction | None:
     """What a well-known name says, or a long run of decisions; None if they disagree."""
-    votes, last = {"minimize": 0, "maximize": 0}, None
-    for run in segment.runs:
-        if run.score is not None and last is not None and run.score != last:
-            votes["minimize" if (run.score < last) == (run.outcome == "keep") else "maximize"] += 1
-        last = run.score if run.outcome == "keep" else last
-    total = sum(votes.values())
+    tally = votes((run.outcome, run.score) for run in segment.runs if run.score is not None)
+    total = sum(tally.values())
     if named := direction_by_name(segment.metric):
-        return named if total < 2 or 3 * votes[named] > total else None
-    leader: Direction = "minimize" if votes["minimize"] > votes["maximize"] else "maximize"
-    return leader if total >= _FEWEST_VOTES and votes[leader] >= 0.9 * total else None
+        return named if total < 2 or 3 * tally[named] > total else None
+    leader = max(tally, key=tally.__getitem__)
+    return leader if total >= _FEWEST_VOTES and tally[leader] >= 0.9 * total else None

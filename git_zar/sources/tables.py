@@ -16,6 +16,7 @@ MAX_BYTES = 64 * 2**20
 _SEPARATORS = ("\t", ",", ";", "|")
 _PREAMBLE = 100
 _GROUPED = r"[-+]?[1-9][0-9]{0,2}(%s[0-9]{3})+"
+CellTest = Callable[[list[str]], bool]
 
 
 class Line(Struct, frozen=True):
@@ -57,11 +58,16 @@ def key_of(cell: str) -> str:
     return re.sub(r"[\s_-]+", "", cell.lstrip("#").lower())
 
 
+def is_hash(cell: str) -> bool:
+    """187e419 is a commit, although it would pass for a number."""
+    return bool(re.fullmatch(r"[0-9a-fA-F]{7,64}", cell)) and not cell.isdecimal()
+
+
 def _split(line: str, separator: str) -> list[str]:
     return [cell.strip().strip('"').strip() for cell in line.split(separator)]
 
 
-def find_table(text: str, is_start: Callable[[list[str]], bool]) -> Table:
+def find_table(text: str, is_start: CellTest, is_row: CellTest | None = None) -> Table:
     """The table from the first line that `is_start` accepts, or else from the widest line."""
     lines = lines_of(text)
     filled = [(n, line) for n, line in enumerate(lines) if line.strip()][:_PREAMBLE]
@@ -78,7 +84,11 @@ def find_table(text: str, is_start: Callable[[list[str]], bool]) -> Table:
             )
         return Table([], [], "\t")
     widest = max(options, key=lambda each: sum(map(bool, each[2])) * (2 if each[1] == "\t" else 1))
-    first, separator, _ = next((each for each in options if is_start(each[2])), widest)
+    first, separator, cells = next((each for each in options if is_start(each[2])), widest)
+    if is_row and is_row(cells):
+        # With no header, a full line above is a row too, even one that makes no sense.
+        full = (n for n, sep, above in options if sep == separator and sum(map(bool, above)) > 2)
+        first = min(first, next((n for n in full if not lines[n].startswith("#")), first))
     rows = _rows(lines[first:], separator, first)
     kept = [Line(number, [cell.strip() for cell in cells]) for number, cells in rows]
     return Table(lines[:first], [line for line in kept if any(line.cells)], separator)
@@ -145,4 +155,4 @@ class Numbers:
             if group in whole and not re.fullmatch(_GROUPED % re.escape(group), whole):
                 raise ValueError(f"{cell} has another decimal mark than the rest of its column")
             cell = (whole.replace(group, "") + cell[len(whole) :]).replace(",", ".")
-        return exact(cell) if re.fullmatch(NUMBER, cell) else None
+        return exact(cell) if re.fullmatch(NUMBER, cell) and not is_hash(cell) else None
