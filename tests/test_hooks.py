@@ -158,3 +158,19 @@ def test_without_the_driver_restore_settles_the_conflict(based):
     assert reasons(based) == ["Because", "First", "Second"]
     based.git("commit", "-am", "Merge")
     based.ok("check")
+
+
+@posix_only
+def test_a_hook_that_goes_by_its_own_name_still_does(based):
+    hook = based.write(".git/hooks/pre-commit", '#!/usr/bin/env sh\n[ "${0##*/}" != pre-commit ]\n')
+    hook.chmod(0o755)
+    based.ok("hooks install")
+    assert based.spawn("git", "commit", "--allow-empty", "-m", "Refused").returncode
+
+
+def test_a_finished_branch_can_be_squashed(hooked):
+    hooked.git("checkout", "-qb", "idea")
+    hooked.experiment("0.6", decide="keep")
+    hooked.git("checkout", "-q", "main")
+    hooked.git("merge", "--squash", "idea")
+    assert hooked.spawn("git", "commit", "-m", "Squashed").returncode == 0

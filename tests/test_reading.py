@@ -111,3 +111,11 @@ def test_a_log_is_paged_whatever_its_bytes(project):
     strict = "evidence read --kind experiment --id e1 --pointer /execution/evidence/0"
     project.refused(f"{strict} --start-line 200", error="evidence_encoding")
     project.refused(f"{strict} --sha256 {'0' * 64}", error="evidence_changed")
+
+
+def test_blame_sees_through_a_rename_and_a_new_comparison(night):
+    night.git("mv", "train.py", "fit.py")
+    night.git("commit", "-qm", "Rename")
+    night.experiment("0.7", "--id fixed --fix", decide="keep", change=False)
+    owners = [line["experiment_id"] for line in night.ok("blame fit.py")["lines"]]
+    assert owners == ["base", "base", "good", "good", "fixed"]

@@ -3,8 +3,9 @@
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from git_zar.git.repository import Repository
+from git_zar.git.repository import Repository, names_in
 from git_zar.git.worktree import CODE
 from git_zar.model.layout import STORE
 
@@ -112,6 +113,30 @@ def latest_subject(repo: Repository) -> str:
     """The subject of the latest commit that changed code."""
     options = ("--no-show-signature", "--encoding=UTF-8", "--format=%s")
     return repo.run("log", "-1", *options, "HEAD", "--", *CODE).decode(errors="replace").strip()
+
+
+def former_paths(repo: Repository, path: str) -> list[str]:
+    """The path, and those that the file had before it was renamed."""
+    listing = ("log", "--follow", "--diff-filter=R", "--name-status", "-z", "--format=")
+    items = names_in(repo.run(*listing, "--no-show-signature", "--", f":(top,literal){path}"))
+    return [path, *items[1::3]]
+
+
+def file_history(repo: Repository, path: str, most: int = 200) -> list[tuple[str, bytes]]:
+    """The ID and content of each version of a file in the history of HEAD, latest first."""
+    commits = repo.ask("rev-list", f"-{most}", "HEAD", "--", f":(top,literal){path}") or ""
+    return list(filter(None, read_objects(repo, [f"{each}:{path}" for each in commits.split()])))
+
+
+def merged_text(repo: Repository, base: bytes, first: bytes, second: bytes) -> bytes:
+    """Both sides' edits. Where they changed the same lines, both versions of those stay."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("first", "base", "second")]
+        for path, data in zip(paths, (first, base, second), strict=True):
+            path.write_bytes(data.replace(b"\0", b""))  # git merges no binary file
+        return repo.run("merge-file", "-p", "--union", *map(str, paths))
 
 
 def patch_between(repo: Repository, old: str, new: str, *options: str) -> str:

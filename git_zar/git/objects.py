@@ -37,7 +37,7 @@ class Objects:
             self.db = pygit2.Repository(str(repo.common_dir))
         except (pygit2.GitError, ValueError) as error:
             raise Unsupported(str(error).rpartition(": ")[2]) from None
-        self._repo = repo
+        self.repo = repo
 
     def tip(self, ref: str) -> str | None:
         found = self.db.references.get(ref)
@@ -61,7 +61,7 @@ class Objects:
         stream = b"".join(b"blob\ndata %d\n%b\n" % (len(data), data) for data in blobs.values())
         # Git flushes a pack but not loose objects, and delta chains would slow every later read.
         packing = ("-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--depth=0")
-        self._repo.run(*packing, "--done", stdin=stream + b"done\n")
+        self.repo.run(*packing, "--done", stdin=stream + b"done\n")
         return {key: str(pygit2.hash(data)) for key, data in blobs.items()}
 
     @staticmethod
@@ -99,7 +99,7 @@ class Objects:
 
     def move(self, ref: str, commit: str) -> None:
         """Point one of our refs at a commit. The caller holds the write lock."""
-        wait_out(self._repo.common_dir / f"{ref}.lock")
+        wait_out(self.repo.common_dir / f"{ref}.lock")
         self.db.references.create(ref, pygit2.Oid(hex=commit), force=True)
 
     def changed(

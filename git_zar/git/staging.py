@@ -1,6 +1,7 @@
 """What the commit being made holds. In a hook, git names its index in the environment."""
 
 import os
+import re
 
 from msgspec import Struct
 
@@ -28,4 +29,8 @@ def incoming_commits(repo: Repository) -> list[str]:
     """The commits being merged or picked. While merge drivers run, only the environment tells."""
     heads = [repo.commit_named(name) for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")]
     heads += [key[8:].lower() for key in os.environ if key.startswith("GITHEAD_")]
+    if (squash := repo.git_dir / "SQUASH_MSG").exists():
+        heads += re.findall(r"(?m)^commit ([0-9a-f]{40,})$", squash.read_text("utf-8", "replace"))[
+            :1
+        ]
     return [head for head in heads if head]
