@@ -28,6 +28,7 @@ OWN = re.compile(
     r"(created|updated|decided)_at|(project|snapshot)_id"
     r"|limitations?|.*_recall|applicability_reasons|reconsideration_reminders"
 )
+EARLY = re.compile("superseded|budget has been|Deselect")
 
 
 def differences(theirs, ours, path="data"):
@@ -70,8 +71,8 @@ def test_both_tools_answer_alike(tmp_path, seed):
         (line, body), (_, our_body) = (author.next() for author in authors)
         theirs, ours = tools[0].zar(line, body=body), tools[1].zar(line, body=our_body)
         story = f"{line} {codec.dumps(body).decode()}\n{theirs.diagnostics}\n{ours.diagnostics}"
-        if ours.errors == {"schema"} and theirs.code == 3 and "superseded" in theirs.out:
-            continue  # `zar` stops at this conflict; format 1 lets a fault of format win
+        if ours.errors == {"schema"} and theirs.code == 3 and EARLY.search(theirs.out):
+            continue  # `zar` stops at these conflicts; format 1 lets a fault of format win
         assert theirs.code == ours.code, story
         assert not theirs.errors or theirs.errors & ours.errors, story
         assert not (found := [*differences(theirs.data, ours.data)]), f"{line} {found}"

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import INIT, loads, plan, succeeded
+from harness import INIT, Repo, loads, plan, succeeded
 
 from git_zar.model import codec
 
@@ -221,3 +221,88 @@ def test_restore_brings_back_an_edited_log(based):
     based.refused("evidence read base", error="evidence_changed")
     based.ok("restore")
     assert log.read_text() == "acc: 0.5\n"
+
+
+@pytest.mark.parametrize("theirs_first", [True, False])
+def test_a_pulled_setting_and_our_selection_both_hold(based, theirs_first):
+    def theirs():
+        for seconds in (30, 60):
+            mate.ok(f"project set --max-seconds {seconds}"), mate.ok("commit")
+
+    def ours():
+        based.git("checkout", "-qb", "idea")
+        based.experiment("0.6", "--id ours", decide="keep")
+        based.git("checkout", "-q", "main")
+
+    mate = based.clone("mate")
+    for step in (theirs, ours) if theirs_first else (ours, theirs):
+        step()
+    based.git("pull", "--ff-only", mate.path.as_uri(), "main")
+    for step in (
+        lambda: None,
+        lambda: based.ok("commit"),
+        lambda: based.git("reset", "--hard", "HEAD~2"),
+    ):
+        step()
+        status = based.ok("status")
+        assert (status["selected_experiment_id"], status["budget"]["max_run_seconds"]) == (
+            "ours",
+            60,
+        )
+
+
+def test_zar_in_a_lagging_worktree_changes_only_what_it_changed(based, tmp_path):
+    other = based.worktree("other")
+    based.ok("project set --max-experiments 5")
+    draft = tmp_path / "project.json"
+    draft.write_text(
+        other.read(".autoresearch/project.json").replace(
+            '"next_action": null', '"next_action": "Go"'
+        )
+    )
+    assert other.reference("project set --file", draft).code == 0
+    other.ok("commit")
+    status = based.ok("status")
+    assert (status["next_action"], status["budget"]["max_experiments"]) == ("Go", 5)
+
+
+def test_restore_keeps_the_other_sides_setting_in_a_conflict(based):
+    mate = based.clone("mate")
+    mate.ok("project set --max-seconds 60"), mate.ok("commit")
+    based.experiment("0.6", "--id ours", decide="keep")
+    assert based.spawn("git", "pull", "--no-rebase", mate.path.as_uri(), "main").returncode
+    based.ok("restore")
+    status = based.ok("check")
+    assert (status["selected_experiment_id"], status["budget"]["max_run_seconds"]) == ("ours", 60)
+
+
+GUIDE = ".autoresearch/program.md"
+
+
+def test_lessons_from_two_worktrees_both_stay_in_the_guide(based):
+    other, start = based.worktree("other"), based.read(GUIDE)
+    for tree, lessons in ((based, ("Rule a", "Rule A")), (other, ("Lesson B",))):
+        for lesson in lessons:
+            tree.write(GUIDE, f"{start}{lesson}\n")
+            tree.ok("notes rebuild")
+        tree.ok("commit")
+    based.ok("commit")
+    assert based.read(GUIDE) == other.read(GUIDE) == f"{start}Rule A\nLesson B\n"
+
+
+def test_a_reverted_edit_of_the_guide_stays_reverted(based):
+    start = based.read(GUIDE)
+    based.write(GUIDE, "Bad advice\n"), based.ok("commit")
+    other = based.worktree("other")
+    based.git("revert", "--no-edit", "HEAD")
+    for tree in (based, other, based):
+        tree.ok("commit")
+        assert tree.read(GUIDE) == start
+
+
+def test_a_moved_project_goes_on_but_a_copy_is_refused(repo):
+    first = Repo(repo.write("one/train.py", "").parent).init()
+    second = Repo(shutil.copytree(first.path, repo.path / "two"))
+    assert "copy" in second.refused("project set --max-seconds 5")
+    shutil.rmtree(first.path)
+    second.ok("project set --max-seconds 5")

@@ -267,3 +267,19 @@ def test_a_clone_can_have_its_own_device(based, server):
 def test_no_remote_and_a_remote_that_is_gone(based):
     based.refused("sync")
     based.refused("sync", based.path.parent / "gone.git", code=4, error="io")
+
+
+def test_edits_to_the_guide_are_joined(based, server):
+    other, guide = server.clone("other"), ".autoresearch/program.md"
+    start = based.read(guide)
+    based.write(guide, f"Ours\n{start}"), other.write(guide, f"{start}Theirs\n")
+    assert sync_all(based, other) == set()
+    based.ok("commit")
+    assert based.read(guide) == f"Ours\n{start}Theirs\n"
+
+
+def test_a_separate_init_is_pointed_out(based, server):
+    based.ok("sync")
+    other = server.clone("other")
+    other.git("reset", "--hard", "HEAD~1")
+    assert other.init().zar("sync").warnings == {"other_project"}

@@ -14,6 +14,7 @@ from git_zar.model.own import Observation
 from git_zar.model.records import Experiment, Project
 from git_zar.model.text import counted, one_line, one_word
 from git_zar.store import drafts
+from git_zar.store.guide import uncommitted_mark
 from git_zar.store.place import Store
 from git_zar.store.write import Transaction, writing
 
@@ -69,6 +70,7 @@ def record_commit(
     lines = list(trailers(done.history, changed))
     subject = one_line(subject or "") or _subject(about, changed)
     made = draft.commit("\n".join([subject, "", *lines, ""]))
+    uncommitted_mark(store).unlink(missing_ok=True)
     return Committed(made, subject, draft.changed)
 
 

@@ -86,7 +86,7 @@ def _judge(snapshot: Snapshot, files: dict[str, Staged]) -> Iterator[Diagnostic]
 def _rewrites(snapshot: Snapshot, name: str, data: bytes, committed: bytes | None) -> bool:
     entry = snapshot.entries.get(name)
     if entry and entry.journal:
-        state = resolve(name, data, entry.journal, snapshot.journal).state
+        state = resolve(snapshot.store, name, data, entry.journal, snapshot.journal).state
         if state in ("same", "altered"):  # the journal knows better than HEAD, after a clash
             return state == "altered"
     try:

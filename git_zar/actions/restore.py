@@ -1,5 +1,7 @@
 """`restore` and `notes rebuild`: bringing the files and the notes up to the journal."""
 
+from contextlib import suppress
+
 from msgspec import Struct
 
 from git_zar.actions import names
@@ -7,13 +9,16 @@ from git_zar.errors import ZarError
 from git_zar.git import code
 from git_zar.git.journal import Journal
 from git_zar.git.notes import Notes
+from git_zar.model import codec
 from git_zar.model.layout import LOGS, PROGRAM, SINGLES, STORE, id_in, is_log, name_of
+from git_zar.model.merging import carried_over
 from git_zar.model.records import evidence_of
+from git_zar.model.shape import parse
 from git_zar.model.versions import join
 from git_zar.store import archive, drafts, files
 from git_zar.store.mirror import Mirror
 from git_zar.store.place import Store
-from git_zar.store.resolve import blob_id
+from git_zar.store.resolve import blob_id, version_key
 from git_zar.store.write import Transaction, writing
 
 
@@ -49,7 +54,7 @@ def restore(store: Store, name: str | None = None) -> Restored:
         lagging = [n for n, e in entries.items() if e.state in ("behind", "merged", "altered")]
         for each in lagging:
             transaction.write_out(each)
-            if entries[each].state == "altered" and each not in SINGLES:
+            if entries[each].state == "altered" and each != PROGRAM:
                 _join_conflict(transaction, each)
         removed = [each for each, entry in entries.items() if entry.state == "withdrawn"]
         restored = lagging + write_out_logs(transaction, journal, logs, compare=True)
@@ -65,14 +70,18 @@ def restore(store: Store, name: str | None = None) -> Restored:
 
 
 def _join_conflict(transaction: Transaction, name: str) -> None:
-    """During a merge, the other side may hold a decision that the journal has not seen."""
+    """During a merge, the other side may hold a change that the journal has not seen."""
     path = f"{transaction.store.location}{STORE}/{name}"
     known = joined = transaction.snapshot.data(name)
-    for side in code.read_objects(transaction.store.git(), [f":2:{path}", f":3:{path}"]):
-        try:
-            joined = (side and join(name, joined, side[1])) or joined
-        except ZarError:
-            continue  # saved with the rest of the conflicted file
+    base, *sides = code.read_objects(transaction.store.git(), [f":{n}:{path}" for n in "123"])
+    for oid, side in filter(None, sides):
+        with suppress(ZarError):  # it is saved with the rest of the conflicted file
+            if name not in SINGLES:
+                joined = join(name, joined, side) or joined
+            elif base and oid not in journal_of(transaction).versions(version_key(name, side)):
+                parse(name, side)
+                versions = (codec.loads(each, name) for each in (base[1], side, joined))
+                joined = codec.pretty(carried_over(*versions))
     if joined is not known:
         transaction.put_bytes(name, joined)
 

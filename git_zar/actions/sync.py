@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from git_zar.actions.restore import journal_of
-from git_zar.errors import ZarError
+from git_zar.errors import ZarError, warning
 from git_zar.git import code, refs, remotes
 from git_zar.git.journal import Journal
 from git_zar.git.notes import Notes
@@ -110,11 +110,13 @@ def _own_state(
     journal_of(transaction)
     transaction.commit()
     ours, arrivals = journal_of(transaction), refs.journals(store.git(), remotes.ARRIVED_JOURNALS)
-    return (
-        ours,
-        transaction.history,
-        next((a for a in arrivals if a.project_id == ours.project_id), None),
-    )
+    arrived = next((each for each in arrivals if each.project_id == ours.project_id), None)
+    here = [each.project_id for each in arrivals if each.label.location == store.location]
+    if strangers := sorted(set(here) - {each.project_id for each in refs.journals(store.git())}):
+        message = f"The remote has another project in this folder, {strangers[-1]}."
+        hint = "Histories from separate inits are not joined; to share one, start from a clone."
+        store.warn(warning("other_project", message, hint, "git"))
+    return ours, transaction.history, arrived
 
 
 def _merge(store: Store, request: Request, cleanup: ExitStack) -> _Round:

@@ -47,6 +47,17 @@ def merge_versions(base: Json, first: Json, second: Json) -> tuple[Json, list[st
     return merged, clashes
 
 
+def carried_over(base: Json, edited: Json, current: Json) -> Json:
+    """The current version with an edit of `base`. Where both changed a field, the later wins."""
+    earlier = age(edited) != age(base) and base != current and age(edited)[1] < age(current)[1]
+    sides = (current, edited) if earlier else (edited, current)
+    merged = merge_versions(base, *sides)[0]
+    choice = merged.get("comparison"), merged.get(SELECTION)
+    if choice[1] and choice not in [(each["comparison"], each[SELECTION]) for each in sides]:
+        merged[SELECTION] = None  # one side selected it, and the other opened a new comparison
+    return merged
+
+
 def best_selection(history: History, comparison: Comparison | None, *ids: str | None) -> str | None:
     """The best of these experiments that may be selected; the first, of equals."""
     if comparison is None:

@@ -6,6 +6,7 @@ In a clash the version that was published first wins, so that every clone ends u
 import hashlib
 
 from git_zar.errors import Diagnostic, ZarError, warning
+from git_zar.git import code
 from git_zar.git.journal import Journal, is_bookkeeping, version_name
 from git_zar.model import codec, links
 from git_zar.model.history import History
@@ -146,8 +147,10 @@ class Merge:
 
     def _merge_diverged(self, name: str, mine: bytes, theirs: bytes) -> bytes:
         if name == PROGRAM:
-            self._keep_loser(name, mine, "both sides edited it; the remote's version counts.")
-            return theirs
+            known = self._ours.versions(name)
+            common = [known[oid] for oid in sorted(known.keys() & self._theirs.versions(name))]
+            text = self._base.read(name) or max(common, key=len, default=b"")
+            return code.merged_text(self._ours.objects.repo, text, theirs, mine)
         first, second = codec.loads(theirs, name), codec.loads(mine, name)
         base = self._common_version(name, min(age(first)[0], age(second)[0]))
         # With no version in common, every difference is a clash, and the later version wins it.

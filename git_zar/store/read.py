@@ -62,6 +62,11 @@ def find_journal(store: Store, namespace: str = refs.JOURNALS) -> refs.JournalRe
     return here[-1] if here else None
 
 
+def _lasts(name: str, entry: Entry) -> bool:
+    """How an edit of the project is merged depends on HEAD too, so that is not cached."""
+    return not (name in (PROJECT, SETTINGS) and entry.journal and entry.state in ("new", "merged"))
+
+
 class Snapshot:
     """A project at one moment."""
 
@@ -184,14 +189,14 @@ class Snapshot:
             if file is None and oid is None:
                 self.worth_saving = True
                 continue
-            if old and file_id and old.file == file_id and name not in moved:
+            if old and file_id and old.file == file_id and name not in moved and _lasts(name, old):
                 entry = old
                 restamped += old.stamp != stamp
             else:
                 journal = self.journal if self.tip and (oid != file_id or not oid) else None
-                entry = resolve(name, file, oid, journal)
+                entry = resolve(self.store, name, file, oid, journal)
                 self.worth_saving = True
-            entry.stamp = stamp if file_id else 0
+            entry.stamp = stamp if file_id and _lasts(name, entry) else 0
             self.entries[name] = entry
         self.worth_saving |= restamped >= min(_REREADS_WORTH_SAVING, len(self.entries) // 8 + 1)
 
@@ -226,11 +231,21 @@ class Snapshot:
                 self.history.project = codec.trusted(body, Project)
 
 
+def _require_no_copy(store: Store, found: refs.JournalRef) -> None:
+    """A project's folder may move, but two folders must not write to one journal."""
+    original = Store(store.git().top / found.label.location, store.repo)
+    if (original.folder / PROJECT).exists() and find_journal(original) == found:
+        hint = f"Delete this {STORE} and run `git zar init`."
+        raise ZarError("conflict", f"This is a copy of the project in {original.root}.", hint)
+
+
 def read(store: Store, *, verify: bool = False, save: bool = True) -> Snapshot:
     """With `verify`, every file is hashed whatever its stat says, and faults are the caller's."""
     files.require_real_folders(store)
     found = find_journal(store)
     snapshot = Snapshot(store, found.project_id if found else "", found.tip if found else None)
+    if found and found.label.location != store.location:
+        _require_no_copy(store, found)
     if not found and store.repo and refs.may_be_unsupported(store.repo):
         _ = store.objects  # warns if so
     snapshot.gather(verify=verify)

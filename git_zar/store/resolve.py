@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 from git_zar.errors import Diagnostic, ZarError, fault
 from git_zar.model import codec
 from git_zar.model.layout import PROGRAM, SINGLES, STORE, Document
-from git_zar.model.merging import age, merge_fields
+from git_zar.model.merging import age
 from git_zar.model.own import Observation
 from git_zar.model.records import Experiment
 from git_zar.model.rows import Row, Seen
 from git_zar.model.shape import parse
 from git_zar.model.versions import join
 from git_zar.store.entries import Entry, State
+from git_zar.store.place import Store
+from git_zar.store.settling import settle
 
 if TYPE_CHECKING:
     from git_zar.git.journal import Journal
@@ -46,7 +48,11 @@ def summarised(entry: Entry, data: bytes, document: Document | None) -> Entry:
 
 
 def resolve(
-    name: str, file: bytes | ZarError | None, oid: str | None, journal: "Journal | None"
+    store: Store,
+    name: str,
+    file: bytes | ZarError | None,
+    oid: str | None,
+    journal: "Journal | None",
 ) -> Entry:
     """`file` is an error if it was unreadable. No journal is needed if the file is its `oid`."""
     entry = Entry("new", blob_id(file) if isinstance(file, bytes) else None, oid)
@@ -60,7 +66,7 @@ def resolve(
         else:
             document = None if name == PROGRAM else parse(name, file)
             if journal and stored is not None:
-                entry.state, data = _compare(name, file, stored, journal)
+                entry.state, data = _compare(store, name, file, stored, journal)
             elif journal and not oid and name not in SINGLES and journal.versions(name):
                 return Entry("withdrawn", entry.file, None)
             else:
@@ -79,14 +85,16 @@ def resolve(
     return summarised(entry, data, document)
 
 
-def _compare(name: str, file: bytes, stored: bytes, journal: "Journal") -> tuple[State, bytes]:
+def _compare(
+    store: Store, name: str, file: bytes, stored: bytes, journal: "Journal"
+) -> tuple[State, bytes]:
     known = journal.versions(version_key(name, file))
     if blob_id(file) in known:
         return "behind", stored
     if name == PROGRAM:
         return "new", file
     if name in SINGLES:
-        return _compare_free(name, file, stored, [codec.loads(v, name) for v in known.values()])
+        return settle(store, name, file, journal)
     joined = join(name, stored, file)
     if joined is None:
         # The losing side of a clash, or an earlier state of it, is old and not a forgery.
@@ -95,26 +103,3 @@ def _compare(name: str, file: bytes, stored: bytes, journal: "Journal") -> tuple
     if joined is stored:
         return "same" if parse(name, file) == parse(name, stored) else "behind", stored
     return "new" if joined is file else "merged", joined
-
-
-def _compare_free(
-    name: str, file: bytes, stored: bytes, peers: list[codec.Json]
-) -> tuple[State, bytes]:
-    """For project.json and settings.json. `peers` are the known versions of the file's revision."""
-    ours, theirs = codec.loads(stored, name), codec.loads(file, name)
-    if ours == theirs:
-        return "same", stored
-    if any(ours.get(key) != theirs.get(key) for key in ("id", "created_at")):
-        return "altered", stored
-    if age(theirs) >= age(ours):
-        return "new", file
-    if theirs in peers:
-        return "behind", stored
-    header = {key: ours.get(key) for key in ("revision", "updated_at")}
-    if bases := [peer for peer in peers if age(peer) == age(theirs)]:
-        # A hand edit of an old version: carry over the edit, not the old values around it.
-        base = max(bases, key=lambda peer: sum(peer.get(key) == theirs[key] for key in theirs))
-        return "merged", codec.pretty(merge_fields(base, theirs, ours)[0] | header)
-    if age(theirs)[1] > age(ours)[1] or not theirs.get("updated_at"):
-        return "merged", codec.pretty(theirs | header)
-    return "behind", stored

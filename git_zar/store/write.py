@@ -21,6 +21,7 @@ from git_zar.store.lock import locked
 from git_zar.store.place import Store, now
 from git_zar.store.read import Snapshot, read
 from git_zar.store.resolve import blob_id, summarised, version_key
+from git_zar.store.settling import committed_versions
 
 if TYPE_CHECKING:
     from git_zar.git.journal import Journal
@@ -111,10 +112,18 @@ class Transaction:
         self.snapshot.save()
 
     def _take_in(self, journal: "Journal") -> dict[str, bytes]:
+        from git_zar.store.guide import next_version
+
         taken = {}
+        if (
+            PROGRAM not in self._documents
+            and (text := next_version(self.snapshot, journal)) is not None
+        ):
+            taken[PROGRAM] = text
+            if blob_id(text) != self.snapshot.entries[PROGRAM].file:
+                self.put_bytes(PROGRAM, text)
         for name, document in intake.pending(self.snapshot, self._documents).items():
-            file = files.content(self.store, name) if name == PROGRAM else None
-            data = taken[name] = file if isinstance(file, bytes) else self.snapshot.data(name)
+            data = taken[name] = self.snapshot.data(name)
             if name in (PROJECT, SETTINGS) and (stored := journal.read(name)):
                 # A hand edit gets the next revision. Otherwise undoing it by hand would look
                 # like an old version that git brought back.
@@ -169,23 +178,27 @@ class Transaction:
         self.snapshot.entries[name] = summarised(entry, data, document)
         self.snapshot.worth_saving = True
 
+    def _superseded(self, name: str) -> list[bytes]:
+        """The file that was taken in and those that led to it, to be known as old from now on."""
+        entry = self.snapshot.entries.get(name)
+        if not entry or entry.state not in ("new", "merged"):
+            return []
+        file = files.content(self.store, name)
+        earlier = committed_versions(self.store, name) if entry.journal and name != PROGRAM else []
+        return [data for _, data in earlier] + ([file] if isinstance(file, bytes) else [])
+
     def _edits(self, journal: "Journal", recorded: dict[str, bytes]) -> dict[str, str]:
         from git_zar.git.journal import tombstone_of, version_name
 
         self.store.progress("Writing the journal", 0, len(recorded))
         add, edits = journal.objects.add_blob, journal.objects.add_blobs(recorded)
         for name, data in recorded.items():
-            if name in SINGLES:
-                entry = self.snapshot.entries.get(name)
-                edit = (
-                    files.content(self.store, name)
-                    if entry and entry.state in ("new", "merged")
-                    else None
-                )
-                for version in (data, edit) if isinstance(edit, bytes) else (data,):
-                    with suppress(ZarError):
-                        key = version_key(name, version)
-                        edits[version_name(key, blob_id(version))] = add(version)
+            for version in (data, *self._superseded(name)) if name in SINGLES else ():
+                with suppress(ZarError):
+                    if not journal.oid(
+                        key := version_name(version_key(name, version), blob_id(version))
+                    ):
+                        edits[key] = add(version)
         for name, path in self.logs.items():
             if path.stat().st_size > archive.JOURNAL_LIMIT:
                 limit = archive.JOURNAL_LIMIT // 2**20
