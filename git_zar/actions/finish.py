@@ -79,7 +79,7 @@ def finish(store: Store, request: Request) -> Finished:
         seen = replace(seen, outputs=list(dict.fromkeys(produced)))
         findings = list(_changes_during(before, record, seen))
 
-        with writing(store, f"finish {record.id}") as transaction:
+        with writing(store, f"finish {record.id}", earlier=before) as transaction:
             history = transaction.history
             if history.experiment(record.id).revision != record.revision:
                 message = f"Another command changed {record.id} meanwhile."

@@ -1,7 +1,9 @@
 """A project's records as one value: a summary row for each run, and whole records on demand."""
 
 import re
+from bisect import bisect_left, insort
 from collections.abc import Callable, Container, Iterable
+from operator import attrgetter
 from typing import TypeVar
 
 from git_zar.errors import ZarError
@@ -18,6 +20,7 @@ from git_zar.model.rows import Row, Seen
 from git_zar.model.times import order
 
 S = TypeVar("S", bound=Statement)
+_AGE = attrgetter("created", "id")
 
 
 class History:
@@ -34,6 +37,7 @@ class History:
         self.statements = {record.id: record for record in statements}
         self._load = load
         self._added: dict[str, Document] = {}
+        self._timeline: list[Row] | None = None
         self._first_users: dict[str, str] | None = None
         self._comparisons: dict[str, Comparison] = {}
         self.successors: dict[str, list[str]] = {}
@@ -59,7 +63,12 @@ class History:
                 self.seen[document.id] = Seen.of(document)
             case Experiment():
                 self._added[name_for(Experiment, document.id)] = document
-                row = self.rows[document.id] = Row.of(document)
+                old, row = self.rows.get(document.id), Row.of(document)
+                self.rows[row.id] = row
+                if self._timeline is not None:
+                    if old:
+                        del self._timeline[bisect_left(self._timeline, _AGE(old), key=_AGE)]
+                    insort(self._timeline, row, key=_AGE)
                 self._link(row)
                 if self._first_users is not None:
                     self._first_users.setdefault(row.comparison_id, row.id)
@@ -130,7 +139,9 @@ class History:
 
     def timeline(self) -> list[Row]:
         """Every experiment, oldest first."""
-        return sorted(self.rows.values(), key=lambda row: (row.created, row.id))
+        if self._timeline is None:
+            self._timeline = sorted(self.rows.values(), key=_AGE)
+        return list(self._timeline)
 
     def current(self) -> list[Row]:
         """The experiments that no correction has replaced, oldest first."""

@@ -137,10 +137,13 @@ class Snapshot:
             cache.save(self.store.repo.git_dir, self._cache_name(), Summary(self.tip, self.entries))
             self.worth_saving = False
 
-    def gather(self, *, verify: bool) -> None:
+    def gather(self, earlier: "Snapshot | None", *, verify: bool) -> None:
         """Fill the entries, reading only what the cache does not vouch for."""
         repo = self.store.repo
-        cached = repo and cache.load(repo.git_dir, self._cache_name(), Summary)
+        if earlier:
+            cached: Summary | None = Summary(earlier.tip, dict(earlier.entries))
+        else:
+            cached = cache.load(repo.git_dir, self._cache_name(), Summary) if repo else None
         known = cached.entries if cached else {}
         moved = self._journal_moves(cached.tip if cached else None, known)
         trusted = _STAT_TELLS and not verify
@@ -239,8 +242,13 @@ def _require_no_copy(store: Store, found: refs.JournalRef) -> None:
         raise ZarError("conflict", f"This is a copy of the project in {original.root}.", hint)
 
 
-def read(store: Store, *, verify: bool = False, save: bool = True) -> Snapshot:
-    """With `verify`, every file is hashed whatever its stat says, and faults are the caller's."""
+def read(
+    store: Store, *, verify: bool = False, save: bool = True, earlier: Snapshot | None = None
+) -> Snapshot:
+    """With `verify`, every file is hashed whatever its stat says, and faults are the caller's.
+
+    An `earlier` snapshot stands in for the cache.
+    """
     files.require_real_folders(store)
     found = find_journal(store)
     snapshot = Snapshot(store, found.project_id if found else "", found.tip if found else None)
@@ -248,7 +256,7 @@ def read(store: Store, *, verify: bool = False, save: bool = True) -> Snapshot:
         _require_no_copy(store, found)
     if not found and store.repo and refs.may_be_unsupported(store.repo):
         _ = store.objects  # warns if so
-    snapshot.gather(verify=verify)
+    snapshot.gather(earlier, verify=verify)
     snapshot.require(PROJECT)
     if PROJECT not in snapshot.entries:
         if any(name not in SINGLES for name in snapshot.entries):

@@ -261,7 +261,7 @@ class Transaction:
 
 @contextmanager
 def writing(
-    store: Store, subject: str, *, founding: Project | None = None
+    store: Store, subject: str, *, founding: Project | None = None, earlier: Snapshot | None = None
 ) -> Iterator[Transaction]:
     """Commits when the block ends without an error. `founding` starts an empty history."""
     with locked(store), ExitStack() as cleanup:
@@ -272,7 +272,7 @@ def writing(
             snapshot = Snapshot(store, founding.id, None)
             snapshot.assemble(founding)
         else:
-            snapshot = read(store, save=False)
+            snapshot = read(store, save=False, earlier=earlier)
         transaction = Transaction(snapshot, subject, cleanup)
         yield transaction
         transaction.commit()
