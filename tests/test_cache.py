@@ -97,6 +97,7 @@ def test_a_long_history_is_taken_in_whole(tmp_path):
     repo = Repo(tmp_path / "long")
     before = repo.log()
     repo.ok("commit")
+    assert int(repo.git("rev-list", "--count", "--glob=refs/zar", "--not", "main")) == 1
     repo.git("reset", "-q", "--hard", "HEAD~100")
     repo.git("reflog", "expire", "--expire=now", "--all")
     repo.git("gc", "-q", "--prune=now")

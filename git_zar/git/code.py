@@ -109,6 +109,14 @@ def ancestors(repo: Repository, commit: str, most: int = -1) -> list[str]:
     return repo.run("rev-list", f"--max-count={most}", commit, "--").decode().split()
 
 
+def tips(repo: Repository, commits: Iterable[str]) -> list[str]:
+    """Those of the commits that are no ancestors of the others, newest first."""
+    output = repo.run("rev-list", "--parents", "--stdin", stdin="\n".join(commits).encode())
+    families = [line.split() for line in output.decode().splitlines()]
+    parents = {parent for family in families for parent in family[1:]}
+    return [family[0] for family in families if family[0] not in parents]
+
+
 def latest_subject(repo: Repository) -> str:
     """The subject of the latest commit that changed code."""
     options = ("--no-show-signature", "--encoding=UTF-8", "--format=%s")

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import pygit2
 
+from git_zar.git.code import tips
 from git_zar.git.objects import Objects, git_errors
 from git_zar.git.refs import JOURNALS, Label
 from git_zar.model.layout import LOGS
@@ -108,10 +109,14 @@ class Journal:
         with git_errors():
             tree = self.objects.edited(self._tree, {path_of(n): oid for n, oid in edits.items()})
             code, tip = list(dict.fromkeys(pins)), self.tip
+            if len(code) > _PINS_PER_COMMIT:
+                # Git queues parents in a list by date. With thousands, every walk, gc's too, takes
+                # quadratic time, unless they are few or it meets the oldest first.
+                code = tips(self.objects.repo, code)
             for first in range(0, max(len(code), 1), _PINS_PER_COMMIT):
                 own = [each for each in (tip, None if first else merged) if each]
                 message = f"{subject}\n\n{label.line()}\nZar-Previous: {len(own)}\n"
-                parents = own + code[first : first + _PINS_PER_COMMIT]
+                parents = own + code[first : first + _PINS_PER_COMMIT][::-1]
                 tip = self.objects.commit(tree, parents, message)
         return self.at(tip)
 
