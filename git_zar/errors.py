@@ -16,6 +16,11 @@ class Diagnostic(Struct, frozen=True):
     def as_warning(self) -> "Diagnostic":
         return Diagnostic("warning", self.code, self.path, self.message, self.hint)
 
+    def located(self) -> "Diagnostic":
+        """With its path in the message, for where it is one of many files."""
+        message = self.message if self.path in self.message else f"{self.path}: {self.message}"
+        return Diagnostic(self.severity, self.code, self.path, message, self.hint)
+
     def published(self) -> dict[str, str]:
         """The four fields of the JSON protocol, which has no place of its own for the hint."""
         message = f"{self.message} {self.hint}".strip()

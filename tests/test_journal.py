@@ -131,6 +131,29 @@ def test_a_new_file_with_a_broken_link_stays_out_of_the_journal(based):
     based.assert_valid()
 
 
+def test_check_names_the_file_that_breaks_a_rule(based):
+    record = based.record("base") | {"id": "copy"}
+    record["execution"]["exit_code"] = 3
+    based.write(".autoresearch/experiments/copy.json", codec.pretty(record))
+    assert "experiments/copy.json: A run that succeeded has exit code 0" in based.text("check").err
+
+
+def test_a_long_line_of_work_waits_for_its_damaged_root(project):
+    first = project.ok("experiment create", body=plan("run-0"))["experiment"]
+    for n in range(1, 1201):
+        record = first | plan(f"run-{n}", f"run-{n - 1}")
+        project.write(f".autoresearch/experiments/run-{n}.json", codec.pretty(record))
+    root = ".autoresearch/experiments/run-1.json"
+    whole = project.read(root)
+    project.write(root, "<<<<<<< HEAD\n")
+    assert project.zar("project set --next-action Mend").warnings == {"json", "conflict"}
+    assert "experiments/run-2.json: parent_id names run-1" in project.text("check").err
+    project.write(root, whole)
+    project.ok("project set --next-action Resume")
+    shutil.rmtree(project.store)
+    assert project.ok("status")["budget_used"] == 1201
+
+
 def test_a_hand_edit_of_the_project_is_taken_in_and_can_be_undone(based):
     for old, new in ((100, 7), (7, 100), (100, 8)):
         based.edit(PROJECT, f'"max_experiments": {old}', f'"max_experiments": {new}')

@@ -44,7 +44,8 @@ def diagnose(snapshot: Snapshot, verifier: Verifier) -> list[Diagnostic]:
     for done, record_id in enumerate(ids):
         snapshot.store.progress("Checking records", done, len(ids))
         record = history.record(record_id)
-        found += links.faults_of(history, record) + verifier.everything(record)
+        found += [each.located() for each in links.faults_of(history, record)]
+        found += verifier.everything(record)
     if repo and len(verifier.scores) > len(known):
         cache.save(repo.git_dir, _SCORES, verifier.scores)
     return [*found, *_git(snapshot)]

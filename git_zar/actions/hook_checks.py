@@ -66,10 +66,10 @@ def _judge(snapshot: Snapshot, files: dict[str, Staged]) -> Iterator[Diagnostic]
                 )
                 yield fault("record_altered", f"This commit rewrites {change.path}.", hint, name)
         except ZarError as error:
-            yield from error.diagnostics
+            yield from (each.located() for each in error.diagnostics)
     history = snapshot.history.changed(documents.values())
     for document in documents.values():
-        yield from links.faults_of(history, document)
+        yield from (each.located() for each in links.faults_of(history, document))
     new = {
         files[n].path: d
         for n, d in documents.items()

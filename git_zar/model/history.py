@@ -80,9 +80,8 @@ class History:
         """A copy with these documents added, and without the records of these IDs."""
         rows = {key: row for key, row in self.rows.items() if key not in dropped}
         statements = (record for key, record in self.statements.items() if key not in dropped)
-        copy = History(
-            self.project, self.settings, rows, dict(self.seen), statements, self.document
-        )
+        copy = History(self.project, self.settings, rows, dict(self.seen), statements, self._load)
+        copy._added = dict(self._added)
         for document in added:
             copy.add(document)
         return copy

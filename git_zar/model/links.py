@@ -1,6 +1,6 @@
 """The rules that tie a record to the others. The history must already hold the record."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from git_zar.errors import Diagnostic, fault
 from git_zar.model.history import History
@@ -16,9 +16,11 @@ from git_zar.model.records import (
     FailureConditions,
     Memory,
     Project,
+    Record,
     Review,
     Statement,
     Submission,
+    references,
 )
 from git_zar.model.rows import Row
 from git_zar.model.shape import Faults, conflict
@@ -82,9 +84,28 @@ def weed(history: History, suspects: Iterable[Document]) -> tuple[History, list[
         found += [each for record in left.values() for each in faults_of(history, record)]
         if not found:
             break
+        found += _resting_on({left[each.path].id for each in found}, left)
         faults += found
         history = history.changed((), {left.pop(name).id for name in {each.path for each in found}})
     return history, faults
+
+
+def _resting_on(unfit: set[str], records: Mapping[str, Record]) -> list[Diagnostic]:
+    """All generations at once: a long line of work would take `weed` a round for each."""
+    dependents: dict[str, list[str]] = {}
+    for name, record in records.items():
+        for target in references(record):
+            dependents.setdefault(target, []).append(name)
+    queue, faults = sorted(unfit), []
+    for target in queue:
+        for name in dependents.get(target, ()):
+            if (record_id := records[name].id) not in unfit:
+                unfit.add(record_id)
+                queue.append(record_id)
+                faults.append(
+                    fault("conflict", f"It rests on {target}, which is unfit.", path=name)
+                )
+    return faults
 
 
 def can_be_selected(history: History, row: Row, comparison: Comparison | None) -> bool:

@@ -290,6 +290,23 @@ def reported(text: str) -> Evidence:
     return Evidence("user_report", text, None, None)
 
 
+def references(record: Record) -> set[str]:
+    """The IDs of the records that this one rests on."""
+    ids: list[str | None] = []
+    match record:
+        case Experiment():
+            ids = [record.parent_id, record.baseline_id, record.candidate_id, *record.review_ids]
+            ids += [record.correction.supersedes_id] if record.correction else []
+        case Submission():
+            ids = [record.experiment_id]
+        case Memory():
+            ids = [record.failure_experiment_id, record.resolution_experiment_id]
+        case Candidate():
+            ids = [record.parent_id, *record.memory_ids]
+    ids += [record.supersedes_id] if isinstance(record, Statement) else []
+    return set(filter(None, ids))
+
+
 def evidence_lists(record: Record) -> Iterator[tuple[str, list[Evidence]]]:
     """Every list of evidence in a record, with its JSON Pointer."""
     if isinstance(record, Experiment):

@@ -21,7 +21,7 @@ def pending(snapshot: Snapshot, written: Container[str]) -> dict[str, Document]:
         found[name] = snapshot.document(name)
     records = [document for name, document in found.items() if name not in SINGLES]
     faults = links.weed(history, records)[1]
-    store.warn(*faults[:5])
+    store.warn(*(each.located() for each in faults[:5]))
     for each in faults:
         found.pop(each.path, None)
     return found

@@ -37,6 +37,10 @@ def altered(name: str, causes: Sequence[Diagnostic] = ()) -> tuple[Diagnostic, .
     return fault("record_altered", message, "Run `git zar restore`.", name), *causes
 
 
+def _located(error: ZarError) -> tuple[Diagnostic, ...]:
+    return tuple(each.located() for each in error.diagnostics)
+
+
 def summarised(entry: Entry, data: bytes, document: Document | None) -> Entry:
     if isinstance(document, Experiment):
         entry.row = Row.of(document)
@@ -72,7 +76,7 @@ def resolve(
             else:
                 entry.state, data = "same" if oid == entry.file else "new", file
     except ZarError as error:
-        entry.state, entry.faults = "altered", tuple(error.diagnostics)
+        entry.state, entry.faults = "altered", _located(error)
     if data is None:
         return Entry("damaged", entry.file, oid, faults=entry.faults)
     if entry.state == "altered":
@@ -81,7 +85,7 @@ def resolve(
         if data is not file and name != PROGRAM:
             document = parse(name, data)
     except ZarError as error:
-        return Entry("damaged", entry.file, oid, faults=tuple(error.diagnostics))
+        return Entry("damaged", entry.file, oid, faults=_located(error))
     return summarised(entry, data, document)
 
 
