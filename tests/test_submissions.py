@@ -61,6 +61,15 @@ def test_rows_are_linked_or_listed_and_never_added_twice(runs, content):
     runs.assert_valid()
 
 
+def test_a_repeated_row_counts_once_and_a_new_score_corrects_the_old(runs):
+    row = "11,first.csv,2026-01-01 09:00:00,,SubmissionStatus.COMPLETE,0.55,\n"
+    first = read(runs, LIST + row).data["submissions"]
+    assert [each["id"][:2] for each in first] == ["s1", "s2", "s3"]
+    (later,) = read(runs, LIST.replace("0.55", "0.56")).data["submissions"]
+    assert (later["supersedes_id"], str(later["score"])) == (first[0]["id"], "0.56")
+    runs.assert_valid()
+
+
 def test_private_scores_arrive_later_and_an_unclear_date_is_refused(runs):
     read(runs, LIST)
     (added,) = read(runs, LIST.replace("0.55,", "0.55,0.52")).data["submissions"]

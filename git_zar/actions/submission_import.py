@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -49,34 +50,31 @@ def import_submissions(
     uploads, digest = read_uploads(tables.text_of(data, file)), hashlib.sha256(data).hexdigest()
     result, name = ImportedSubmissions([], 0, [], dry_run), log_name(digest, file.name)
     with writing(store, "submission import") as transaction:
-        history, linker = (
-            transaction.history,
-            _Linker(transaction.history, Verifier(transaction.snapshot)),
-        )
+        history = transaction.history
+        linker = _Linker(history, Verifier(transaction.snapshot))
+        recorded, numbers = _Recorded(history, competition), count(history.next_number("s"))
         for upload in sorted(uploads, key=lambda each: each.submitted_at):
-            known = {
-                board: _recorded(history, competition, board, upload) for board in upload.scores
-            }
+            known = {board: recorded.find(board, upload) for board in upload.scores}
             todo = {b: old for b, old in known.items() if not old or old.score != upload.scores[b]}
             result.skipped += len(known) - len(todo)
+            if known and not todo:
+                continue
             try:
-                if not todo and known:
-                    continue
                 source, artifact = linker.link(upload)
             except _Unlinkable as reason:
                 result.unlinked.append(
                     Unlinked(upload.line, upload.file_name, upload.description, str(reason))
                 )
                 continue
+            external_id = upload.ref or f"{upload.file_name} {upload.submitted_at}"
+            evidence = Evidence("file", f"{STORE}/{name}", f"line {upload.line}", digest)
             for board, old in todo.items():
                 fields = {
-                    "id": names.new_id(history, "s"),
+                    "id": names.numbered("s", next(numbers)),
                     "supersedes_id": old and old.id,
                     "experiment_id": source.id,
                     "competition": competition,
-                    "external_id": old.external_id
-                    if old
-                    else upload.ref or f"{upload.file_name} {upload.submitted_at}",
+                    "external_id": old.external_id if old else external_id,
                     "artifact": SubmittedFile(artifact.path, artifact.sha256 or ""),
                     "leaderboard": board,
                     "metric": source.comparison.metric,
@@ -84,13 +82,11 @@ def import_submissions(
                     "score": upload.scores[board],
                     "submitted_at": upload.submitted_at,
                     "observed_at": later(now(), upload.submitted_at),
-                    "evidence": [
-                        Evidence("file", f"{STORE}/{name}", f"line {upload.line}", digest)
-                    ],
+                    "evidence": [evidence],
                 }
-                result.submissions.append(
-                    put_statement(transaction, Submission, codec.plain(fields), file.name)
-                )
+                record = put_statement(transaction, Submission, codec.plain(fields), file.name)
+                recorded.add(record)
+                result.submissions.append(record)
         if dry_run or not result.submissions:
             transaction.abandon()
         else:
@@ -99,58 +95,67 @@ def import_submissions(
     return result
 
 
-def _recorded(history: History, competition: str, board: str, upload: Upload) -> Submission | None:
-    """By Kaggle's ref, or by file name and time: older lists have no ref."""
-    for each in history.active(Submission):
-        if (each.competition, each.leaderboard) != (competition, board):
-            continue
-        same_time = order(each.submitted_at)[:19] == order(upload.submitted_at)[:19]
-        by_name = each.external_id.startswith(f"{upload.file_name} ")
-        could_be = by_name or (not upload.ref and each.external_id.isdecimal())
-        if each.external_id == upload.ref or (same_time and could_be):
-            return each
-    return None
+class _Recorded:
+    """A competition's submissions, by Kaggle's ref or by time, because older lists have no ref."""
+
+    def __init__(self, history: History, competition: str) -> None:
+        self._by_ref: dict[tuple[str, str | None], Submission] = {}
+        self._by_second: dict[tuple[str, str], dict[str, Submission]] = {}
+        for each in history.active(Submission):
+            if each.competition == competition:
+                self.add(each)
+
+    def add(self, record: Submission) -> None:
+        self._by_ref[record.leaderboard, record.external_id] = record
+        self._at(record.leaderboard, record.submitted_at)[record.external_id] = record
+
+    def _at(self, board: str, time: str) -> dict[str, Submission]:
+        return self._by_second.setdefault((board, order(time)[:19]), {})
+
+    def find(self, board: str, upload: Upload) -> Submission | None:
+        if found := self._by_ref.get((board, upload.ref)):
+            return found
+        for key, each in self._at(board, upload.submitted_at).items():
+            if key.startswith(f"{upload.file_name} ") or (not upload.ref and key.isdecimal()):
+                return each
+        return None
 
 
 class _Linker:
     def __init__(self, history: History, verifier: Verifier) -> None:
         self._history, self._verifier = history, verifier
-        rows = [row for row in history.current() if row.status == "succeeded" and row.outputs]
-        artifacts = {row.id: history.experiment(row.id).execution.artifacts for row in rows}
-        self._files = {
-            key: [a for a in found if a.role == "submission"] for key, found in artifacts.items()
-        }
+        self._files: dict[str, list[Artifact]] = {}
+        self._by_file_name: dict[str, list[str]] = {}
+        self._by_number: dict[str, list[str]] = {}
+        for row in history.timeline():
+            if number := re.match(r"(e[0-9]+)-", row.id):
+                self._by_number.setdefault(number[1], []).append(row.id)
+            if row.status == "succeeded" and row.outputs and row.id not in history.successors:
+                artifacts = history.experiment(row.id).execution.artifacts
+                self._files[row.id] = [each for each in artifacts if each.role == "submission"]
+                for name in {Path(each.path).name for each in self._files[row.id]}:
+                    self._by_file_name.setdefault(name, []).append(row.id)
 
     def _named(self, description: str) -> list[str]:
         words = set(re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)*", description.lower()))
-        rows = self._history.rows
-        whole = [each for each in words if each in rows]
-        return sorted(
-            whole
-            or (
-                key for key in rows if re.match(r"e[0-9]+-", key) and key.partition("-")[0] in words
-            )
-        )
+        whole = [each for each in words if each in self._history.rows]
+        return sorted(whole or (key for each in words for key in self._by_number.get(each, ())))
 
     def link(self, upload: Upload) -> tuple[Experiment, Artifact]:
         if upload.status != "complete" or not upload.scores:
             raise _Unlinkable(f"it has no score (status {upload.status or 'none'})")
-        same_name = {
-            k: [a for a in v if Path(a.path).name == upload.file_name]
-            for k, v in self._files.items()
-        }
-        ids = self._named(upload.description) or sorted(
-            key for key, found in same_name.items() if found
-        )
-        if len(ids) != 1:
-            raise _Unlinkable(
-                f"it fits {listed(ids)}" if ids else "no experiment has its ID or file name"
-            )
-        files = same_name.get(ids[0]) or self._files.get(ids[0], [])
+        ids = self._named(upload.description) or self._by_file_name.get(upload.file_name, [])
+        if not ids:
+            raise _Unlinkable("no experiment has its ID or file name")
+        if len(ids) > 1:
+            raise _Unlinkable(f"it fits {listed(ids)}")
+        (key,) = ids
+        files = self._files.get(key, [])
+        files = [each for each in files if Path(each.path).name == upload.file_name] or files
         if len(files) != 1:
-            raise _Unlinkable(f"{ids[0]} has {len(files)} submission artifacts that could be meant")
+            raise _Unlinkable(f"{key} has {len(files)} submission artifacts that could be meant")
         if self._verifier.sha256(files[0].path) not in (None, files[0].sha256):
             raise _Unlinkable(
-                f"{files[0].path} has changed since {ids[0]} wrote it; put that run's file back"
+                f"{files[0].path} has changed since {key} wrote it; put that run's file back"
             )
-        return self._history.experiment(ids[0]), files[0]
+        return self._history.experiment(key), files[0]

@@ -15,6 +15,7 @@ from git_zar.model.records import (
     Project,
     Record,
     Statement,
+    Submission,
 )
 from git_zar.model.rows import Row, Seen
 from git_zar.model.times import order
@@ -42,6 +43,8 @@ class History:
         self._comparisons: dict[str, Comparison] = {}
         self.successors: dict[str, list[str]] = {}
         """For each superseded record, what supersedes it: one ID, unless the store is damaged."""
+        self.first_reports: dict[tuple[str, str, str], set[str]] = {}
+        """For each leaderboard entry, the submissions that correct none: one, by the same rule."""
         corrections: list[Row | Statement] = [row for row in rows.values() if row.supersedes_id]
         for record in (*corrections, *self.statements.values()):
             self._link(record)
@@ -50,6 +53,8 @@ class History:
         if record.supersedes_id:
             known = self.successors.get(record.supersedes_id, [])
             self.successors[record.supersedes_id] = sorted({*known, record.id})
+        elif isinstance(record, Submission):
+            self.first_reports.setdefault(record.entry, set()).add(record.id)
 
     def add(self, document: Document) -> None:
         """Make a new document, or a new version of one, part of this history."""

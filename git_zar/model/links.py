@@ -248,10 +248,9 @@ def _submission(history: History, record: Submission) -> Faults:
             f"{record.artifact.path} with this hash is not a submission of {record.experiment_id}.",
             f"Run `git zar experiment update {record.experiment_id} --artifact submission=PATH`.",
         )
-    for other in () if record.supersedes_id else history.statements.values():
-        twin = isinstance(other, Submission) and other.entry == record.entry
-        if twin and other.id != record.id and not other.supersedes_id:
-            yield conflict(f"{other.id} already records this entry.", "Use --supersedes.")
+    twins = history.first_reports.get(record.entry, set()) - {record.id}
+    if twins and not record.supersedes_id:
+        yield conflict(f"{min(twins)} already records this entry.", "Use --supersedes.")
 
 
 def failure_evidence(source: Experiment) -> list[Evidence]:
