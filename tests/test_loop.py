@@ -235,6 +235,12 @@ def test_a_command_that_needs_a_shell_prints_back_as_it_runs(project):
     assert project.spawn("sh", "-c", line).stdout.split("\n") == ["8", "a b", ""]
 
 
+def test_a_command_of_two_lines_prints_as_two(project):
+    printed = project.text("start --cmd", "echo one\necho two").out
+    line = printed.partition("\nRun: ")[2].rpartition("\nNext: ")[0]
+    assert project.spawn("sh", "-c", line).stdout.split() == ["one", "two"]
+
+
 def test_the_project_is_found_from_a_subfolder(project):
     (project.path / "deep").mkdir()
     inner = Repo(project.path / "deep")

@@ -30,7 +30,7 @@ def started(view: "Started") -> str:
         f"Started {record.id} {role}: {clipped(record.hypothesis, 72)}",
         (view.overrides and f"Overridden: {', '.join(each.code for each in view.overrides)}")
         or None,
-        f"Run: {view.command_line.replace(chr(10), ' ')}",
+        f"Run: {view.command_line}",
         "Next: git zar finish --log FILE --exit-code N",
     )
 
