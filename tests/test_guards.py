@@ -220,6 +220,13 @@ def test_suspicious_gain(based):
     assert [each["code"] for each in based.experiment("1.9")["findings"]] == ["suspicious_gain"]
 
 
+@pytest.mark.parametrize(("score", "found"), [("0.9", ["suspicious_gain"]), ("0.53", [])])
+def test_a_first_gain_is_set_against_the_losses_before_it(based, score, found):
+    for loss in ("0.49", "0.48"):
+        based.experiment(loss)
+    assert [each["code"] for each in based.experiment(score)["findings"]] == found
+
+
 @pytest.mark.parametrize(
     ("log", "warned"), [("acc: 0.87", True), ("acc: 0.780", False), ("done", False)]
 )

@@ -94,11 +94,13 @@ def suspicious_gain(history: History, experiment: Experiment) -> Finding | None:
         return None
     peers = (r for r in history.rows.values() if r.terms == this.terms and r is not this)
     earlier = [each for row in peers if row.is_sound and (each := gain_of(row)) is not None]
-    if len(earlier) < 2 or (best := max(earlier)) <= 0:
+    if len(earlier) < 2:
         return None
+    best, changes = max(earlier), sorted(map(abs, earlier))
+    scale = best if best > 0 else changes[-1]
     # Tiny earlier gains among large losses would make any ordinary step look huge.
-    usual = sorted(map(abs, earlier))[(len(earlier) - 1) // 2]
-    if found < DWARFS * best or found < 2 * usual:
+    usual = changes[(len(changes) - 1) // 2]
+    if not scale or found < DWARFS * scale or found < 2 * usual:
         return None
     message = f"The gain of {found} dwarfs the best earlier one, {best}. Review it for leakage."
     return Finding("suspicious_gain", message)
