@@ -34,6 +34,7 @@ def brief(store: Store) -> Brief:
     reviews = [each for each in reversed(history.active(Review)) if each.id not in addressed]
     tried = {each for row in rows if row.candidate_id for each in history.chain(row.candidate_id)}
     candidates = [each for each in reversed(history.active(Candidate)) if each.id not in tried]
+    memories = [each for each in reversed(history.active(Memory)) if each.status == "active"]
     overridden = [
         row.id for row in rows if row.id in history.seen and history.seen[row.id].overrides
     ]
@@ -52,8 +53,6 @@ def brief(store: Store) -> Brief:
             for item in review.items
             if item.assessment in ("confirmed_issue", "suspected")
         ][:FEW],
-        memories=[each for each in reversed(history.active(Memory)) if each.status == "active"][
-            :FEW
-        ],
+        memories=memories[:FEW],
         candidates=[c for s in ("selected", "proposed") for c in candidates if c.status == s][:FEW],
     )

@@ -84,17 +84,13 @@ def context(store: Store, request: Request) -> Context:
         raise ZarError("conflict", message, "Start again from --offset 0.")
     focus_name = request.experiment or (history.selected and history.selected.id)
     focus = names.experiment(snapshot, focus_name) if focus_name else None
-    view, (found, total) = (
-        _frame(history, identity, request.kind, focus),
-        _cards(history, request, focus),
-    )
+    view = _frame(history, identity, request.kind, focus)
+    found, total = _cards(history, request, focus)
     diagnostics = [*store.warnings, *advisories.summarised(view.diagnostic_counts)]
     for count in range(len(found), -1 if not found else 0, -1):
         shown, end = found[:count], request.offset + count
-        view.cards, view.page = (
-            shown,
-            Page(request.offset, count, total, end if end < total else None),
-        )
+        view.cards = shown
+        view.page = Page(request.offset, count, total, end if end < total else None)
         view.omissions = {
             "cards": total - count,
             "fields": len(view.truncated_fields)

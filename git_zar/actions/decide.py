@@ -125,12 +125,10 @@ def _pass_guards(transaction: Transaction, record: Experiment, override: str | N
     history, store = transaction.history, transaction.store
     seen = history.observation(record.id)
     findings = seen.findings
-    if not seen.score_source and (
-        late := guards.over_time(record, history.project.budget.max_run_seconds)
-    ):
-        findings = (
-            [*findings, late] if "over_time" not in {each.code for each in findings} else findings
-        )
+    late = guards.over_time(record, history.project.budget.max_run_seconds)
+    # A run that was recorded from a file has met no guard yet.
+    if late and not seen.score_source and late.code not in {each.code for each in findings}:
+        findings = [*findings, late]
     # Only a keep can have passed them, so once it has, a later keep need not ask again.
     passed = any(entry.decision.status == "keep" for entry in record.decision_history[:-1])
     if blocking := [each for each in findings if guards.blocks_keep(each) and not passed]:

@@ -92,10 +92,8 @@ def read_evidence(store: Store, handle: Handle, wanted: Range) -> EvidencePage:
         store.warn(
             warning("evidence_unhashed", message, "Pin further pages with --sha256.", item.ref)
         )
-    numbers, state = (
-        [number for number, _ in page.lines],
-        "matched" if item.sha256 else "unrecorded",
-    )
+    numbers = [number for number, _ in page.lines]
+    state = "matched" if item.sha256 else "unrecorded"
     return EvidencePage(
         text="".join(line for _, line in page.lines),
         line_numbers=numbers if wanted.grep else [],

@@ -94,10 +94,8 @@ def update_from_flags(store: Store, name: str, update: Update) -> Written:
             hint = f"Use `git zar finish {stored.id} --interrupted NOTE`."
             raise ZarError("conflict", f"{stored.id} has started, so it cannot be cancelled.", hint)
         if hashed:
-            run, evidence = (
-                replace(run, artifacts=citing.artifacts_for(stored, hashed, evidence)),
-                [],
-            )
+            run = replace(run, artifacts=citing.artifacts_for(stored, hashed, evidence))
+            evidence = []
         if (note := update.cancel or update.unknown) is not None:
             run = replace(run, status="cancelled" if update.cancel else "unknown", note=note)
             evidence = evidence or [reported(note)]

@@ -100,10 +100,8 @@ def finish(store: Store, request: Request) -> Finished:
                 transaction.archive(capture)
     drafts.sweep(store)
     store.warn(*(warning(each.code, each.message) for each in findings))
-    noise, verdict = (
-        samples.noise(history.rows[record.id]),
-        judgement.verdict if judgement else None,
-    )
+    noise = samples.noise(history.rows[record.id])
+    verdict = judgement.verdict if judgement else None
     parent = history.rows.get(record.parent_id or "") if record.kind == "confirmation" else None
     settled = parent is not None and parent.decision in ("keep", "discard")
     return Finished(

@@ -29,10 +29,8 @@ def forget_logs(store: Store, targets: tuple[str, ...], remote: str | None = Non
         journal = journal_of(transaction)
         logs = sorted({log for target in targets for log in _logs_of(transaction, journal, target)})
         if new := sorted(set(logs) - journal.forgotten()):
-            empty, label = (
-                journal.objects.add_blob(b""),
-                Label(store.location, transaction.history.project.created_at),
-            )
+            empty = journal.objects.add_blob(b"")
+            label = Label(store.location, transaction.history.project.created_at)
             tombstones = {tombstone_of(name): empty for name in new}
             journal.without(new).extended(tombstones, "logs forget", label).publish()
         delete_copies(store, logs)

@@ -109,9 +109,8 @@ def _bindings(store: Store, history: History, bound: list[Experiment]) -> Iterat
                 f"{each.id} names {each.code_ref[:60]}, which is no commit of this repository."
             )
             yield fault("code_missing", message, "Bind it with `git zar start` or --git-head.")
-    if not (
-        ids := [each.id for each in bound if not history.seen.get(each.id, UNSEEN).imported_row]
-    ):
+    ids = [each.id for each in bound if not history.seen.get(each.id, UNSEEN).imported_row]
+    if not ids:
         return
     # `git commit PATH` gives the hook an index of its own, which hides what else is staged.
     changes = worktree.changes(repo, *worktree.CODE)

@@ -11,10 +11,7 @@ from git_zar.errors import ZarError
 from git_zar.git import code
 from git_zar.model.history import History
 from git_zar.model.numbers import EXACT
-from git_zar.model.records import (
-    Comparison,
-    Direction,
-)
+from git_zar.model.records import Comparison, Direction
 from git_zar.model.rows import UNSEEN
 from git_zar.sources.runs import Options, Run, Segment, evident_direction
 from git_zar.store.place import Store

@@ -84,10 +84,8 @@ def import_history(
     except NoProject:
         history = None
     current = history.project.comparison if history else None
-    text, options = (
-        tables.text_of(data, file),
-        replace(options, likely_metric=current and current.metric),
-    )
+    text = tables.text_of(data, file)
+    options = replace(options, likely_metric=current and current.metric)
     segments = (read_pi_log if is_pi_log(text) else read_results)(text, options)
     batches = batches_of(store, history, segments, options, file.name)
     result = _summary(history, batches, dry_run)
@@ -148,10 +146,8 @@ def _summary(history: History | None, batches: list[Batch], dry_run: bool) -> Im
 class _Writer:
     def __init__(self, transaction: Transaction, file: Evidence) -> None:
         self._transaction, self._file, self.ids = transaction, file, list[str]()
-        self._known, self._first = (
-            known_rows(transaction.history),
-            transaction.history.next_number("e"),
-        )
+        self._known = known_rows(transaction.history)
+        self._first = transaction.history.next_number("e")
         self._began = moment_of(now())
 
     def add(self, batch: Batch) -> None:
@@ -191,13 +187,9 @@ class _Writer:
             candidate_id=None,
         )
         evidence = [replace(self._file, locator=f"line {run.line}")]
-        status: Status = (
-            "failed"
-            if run.outcome == "crash"
-            else "interrupted"
-            if run.score is None
-            else "succeeded"
-        )
+        status: Status = "interrupted" if run.score is None else "succeeded"
+        if run.outcome == "crash":
+            status = "failed"
         note = f"Imported with the status {run.status}" + (
             " and no score. " if status == "interrupted" else ". "
         )

@@ -169,13 +169,8 @@ def _comparison(old: Comparison | None, options: Options) -> Comparison | None:
     if not direction:
         message = f"Is a lower or a higher {metric} better?"
         raise ZarError("arguments", message, "Add --minimize or --maximize.")
-    least = (
-        options.min_delta
-        if options.min_delta is not None
-        else same.min_delta
-        if same
-        else Decimal()
-    )
+    if (least := options.min_delta) is None:
+        least = same.min_delta if same else Decimal()
     base = old or Comparison(
         "new", "not declared", "in the code", metric, direction, "in the code", least
     )

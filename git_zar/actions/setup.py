@@ -10,10 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from git_zar.actions import restore
-from git_zar.actions.options import (
-    Options,
-    configured,
-)
+from git_zar.actions.options import Options, configured
 from git_zar.bundled import bundled
 from git_zar.errors import ZarError, refuse, warning
 from git_zar.model import codec, inputs, lifecycle, shape
@@ -44,10 +41,8 @@ class Initialized(Struct):
 def founding(store: Store, subject: str) -> Iterator[Transaction]:
     """A write that starts a history. If it fails, no part of the store is left."""
     files.require_real_folders(store)
-    existed, project = (
-        store.folder.exists(),
-        lifecycle.blank_project(f"project-{uuid.uuid4()}", now()),
-    )
+    existed = store.folder.exists()
+    project = lifecycle.blank_project(f"project-{uuid.uuid4()}", now())
     try:
         with writing(store, subject, founding=project) as transaction:
             if (store.folder / PROJECT).exists():

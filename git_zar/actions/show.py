@@ -52,10 +52,8 @@ def show(store: Store, name: str) -> Shown:
     head = kind_of(record), record, history.successors.get(record.id, [None])[0]
     if not isinstance(record, Experiment):
         return Shown(*head)
-    seen, judgement = (
-        history.observation(record.id),
-        Samples(history, Codes(snapshot)).against_baseline(record),
-    )
+    seen = history.observation(record.id)
+    judgement = Samples(history, Codes(snapshot)).against_baseline(record)
     return ShownExperiment(
         *head,
         experiment=record,

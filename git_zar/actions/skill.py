@@ -57,10 +57,10 @@ def install_for(agent: str, scope: str, root: Path, *, dry_run: bool = False) ->
         parent.mkdir(parents=True, exist_ok=True)
     done = install_at(parent / NAME, dry_run=dry_run)
     done.agent, done.scope, done.invocation = agent, scope, sigil + NAME
-    done.next_steps = [f"Commit {folder}/ or ignore it: untracked files block `git zar start`."] * (
-        scope == "project"
-    )
-    done.next_steps += [f"Restart the agent, then ask: {done.invocation} inspect this project."]
+    done.next_steps = [f"Restart the agent, then ask: {done.invocation} inspect this project."]
+    if scope == "project":
+        first = f"Commit {folder}/ or ignore it: untracked files block `git zar start`."
+        done.next_steps.insert(0, first)
     return done
 
 

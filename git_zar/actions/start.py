@@ -77,10 +77,8 @@ def start(store: Store, request: Request) -> Started:
         snapshot.require(SETTINGS)
         comparison = lifecycle.require_ready(history.project)
         head, codes = workspace.clean_head(store, history), Codes(snapshot)
-        ancestry, environment = (
-            Ancestry(snapshot, codes, head),
-            workspace.environment(store, history),
-        )
+        ancestry = Ancestry(snapshot, codes, head)
+        environment = workspace.environment(store, history)
         if request.baseline:
             baseline: Row | None = history.rows[names.experiment(snapshot, request.baseline).id]
         else:

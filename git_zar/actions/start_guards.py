@@ -34,12 +34,10 @@ class StartGuards:
     def __init__(
         self, transaction: Transaction, record: Experiment, codes: Codes, ancestry: Ancestry
     ) -> None:
-        self._transaction, self._record, self._codes, self._ancestry = (
-            transaction,
-            record,
-            codes,
-            ancestry,
-        )
+        self._transaction = transaction
+        self._record = record
+        self._codes = codes
+        self._ancestry = ancestry
         self._store, self._history = transaction.store, transaction.history
         self._repo, settings = self._store.git(), self._history.settings
         self._inputs = fingerprints(
@@ -109,9 +107,8 @@ class StartGuards:
             yield Finding(
                 "inputs_changed", f"Changed since this comparison began: {listed(changed)}."
             )
-        if (
-            self._inputs.keys() - expected.keys()
-        ):  # the comparison or the path came from a file edit
+        # A comparison or a path that came from a file edit has no fingerprint yet.
+        if self._inputs.keys() - expected.keys():
             known = settings.fingerprints | {comparison_id: self._inputs | expected}
             self._transaction.put(replace(settings, fingerprints=known))
 

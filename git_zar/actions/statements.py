@@ -191,10 +191,8 @@ def add_submission(store: Store, flags: SubmissionFlags) -> Submission:
         )
         if not name:
             raise ZarError("arguments", "Nothing is selected.", "Name the run with --experiment.")
-        source, path = (
-            names.experiment(transaction.snapshot, name),
-            flags.artifact and store.from_root(flags.artifact),
-        )
+        source = names.experiment(transaction.snapshot, name)
+        path = flags.artifact and store.from_root(flags.artifact)
         files = [each for each in source.execution.artifacts if each.role == "submission"]
         files = [
             each

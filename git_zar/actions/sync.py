@@ -72,10 +72,8 @@ def sync(
     """`announce` is told what will be published, before it is."""
     repo, received = store.git(), list[str]()
     remote = request.remote or remotes.default_remote(repo)
-    with (
-        locked(store, "sync"),
-        ExitStack() as cleanup,
-    ):  # other writers need not wait for the network
+    # A lock of its own, so that other writers need not wait for the network.
+    with locked(store, "sync"), ExitStack() as cleanup:
         cleanup.callback(remotes.clear_arrivals, repo)
         for attempt in range(ATTEMPTS):
             remotes.fetch(repo, remote)

@@ -101,9 +101,8 @@ class Verifier:
         for item in run.evidence:
             actual = self.sha256(item.ref) if item.is_local else None
             if actual and item.sha256 in (actual, None):
-                if (
-                    key := f"{actual}{wanted.best}{wanted.pattern!r}{wanted.name}"
-                ) not in self.scores:
+                key = f"{actual}{wanted.best}{wanted.pattern!r}{wanted.name}"
+                if key not in self.scores:
                     with self._open(item.ref) as file:
                         self.scores[key] = Log(file, [wanted]).certain(wanted.name)
                 read[item.ref] = self.scores[key]

@@ -50,7 +50,10 @@ def log_command(
     from git_zar.actions.log import Request, log
     from git_zar.render import tables
 
-    limit = None if everything else 30 if limit is None and form == "table" else limit
+    if everything:
+        limit = None
+    elif limit is None and form == "table":
+        limit = 30
     request = Request(limit, by_score=sort == "score", as_results=form == "results-tsv", **filters)
     session.browse = "log" if form == "table" else None
     text = {"table": tables.table, "csv": tables.as_csv, "results-tsv": tables.as_results_tsv}[form]

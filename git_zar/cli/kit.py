@@ -113,16 +113,8 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 def at_most_one(**given: object) -> None:
-    if (
-        len(
-            names := [
-                f"--{key.replace('_', '-')}"
-                for key, value in given.items()
-                if value not in (None, False, ())
-            ]
-        )
-        > 1
-    ):
+    names = [f"--{key}" for key, value in given.items() if value]
+    if len(names) > 1:
         raise click.UsageError(f"{' and '.join(names)} exclude each other.")
 
 

@@ -79,11 +79,9 @@ def handles(record: Record, cut: Cutter) -> tuple[list[Handle], int]:
 
 
 def experiment_card(history: History, experiment_id: str) -> ExperimentCard:
-    record, seen, cut = (
-        history.experiment(experiment_id),
-        history.observation(experiment_id),
-        Cutter(),
-    )
+    record = history.experiment(experiment_id)
+    seen = history.observation(experiment_id)
+    cut = Cutter()
     context, decision = record.run_context, record.decision
     card = ExperimentCard(
         id=record.id,

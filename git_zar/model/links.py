@@ -229,9 +229,9 @@ def _corrects(history: History, record: Experiment, old_id: str) -> Faults:
         yield conflict(f"{old.id} is {old.execution.status}; only a run that ended is corrected.")
     changed = differing(old, record, PLAN)
     inherited = old.execution.artifacts  # later updates may add to them
-    if changed := changed + ["artifacts"] * (
-        record.execution.artifacts[: len(inherited)] != inherited
-    ):
+    if record.execution.artifacts[: len(inherited)] != inherited:
+        changed.append("artifacts")
+    if changed:
         yield conflict(f"A correction cannot change {', '.join(changed)}.")
 
 

@@ -83,13 +83,9 @@ def _summary(cut: Cutter, record: Record, *fields: str) -> dict[str, str | None]
 
 
 def _fit(first: object, second: object) -> str:
-    return (
-        "unknown"
-        if first is None or second is None
-        else "matched"
-        if first == second
-        else "mismatch"
-    )
+    if first is None or second is None:
+        return "unknown"
+    return "matched" if first == second else "mismatch"
 
 
 def _worst_fit(first: object, second: object, *fields: str) -> str:
@@ -171,10 +167,8 @@ def _outcome(history: History, record: Experiment) -> Outcome:
         delta = compare.delta(history, history.experiment(record.baseline_id), record)
         fields = ("base_id", "comparable", "reasons", "improvement", "meets_min_delta")
         comparison = {name: getattr(delta, name) for name in fields}
-    run, head = (
-        record.execution,
-        (record.id, record.revision, source_of(record), record.candidate_id),
-    )
+    run = record.execution
+    head = (record.id, record.revision, source_of(record), record.candidate_id)
     return Outcome(*head, run.status, timing, run.score, comparison)
 
 

@@ -82,13 +82,10 @@ def finished(view: "Finished") -> str:
 def decided(view: "Decided") -> str:
     record, selected = view.experiment, view.selected_experiment_id
     assert record.decision
-    selection = (
-        "It is selected."
-        if view.selected
-        else f"{selected} stays selected."
-        if selected
-        else "Nothing is selected."
-    )
+    if view.selected:
+        selection = "It is selected."
+    else:
+        selection = f"{selected} stays selected." if selected else "Nothing is selected."
     head = f"{_DONE[record.decision.status]} {record.id}. {selection}" + (
         f" Record commit {view.commit[:7]}." if view.commit else ""
     )

@@ -134,10 +134,8 @@ def progress(series: Series) -> Plot:
         middle, upper, lower = (
             _steps([(x, 100 - scale(v + side * spread)) for x, v in best]) for side in (0, 1, -1)
         )
-        plot.best, plot.band = (
-            f"M{' '.join(middle)}",
-            f"M{' '.join(upper + lower[::-1])}Z" if noise else "",
-        )
+        plot.best = f"M{' '.join(middle)}"
+        plot.band = f"M{' '.join(upper + lower[::-1])}Z" if noise else ""
     return plot
 
 

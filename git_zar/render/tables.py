@@ -31,10 +31,8 @@ def table(view: Listing) -> str:
     ]
     for line in view.experiments:
         label = "" if single or line.score is None else f"{one_line(line.metric, 30)}="
-        notes = [f"seed {line.seed}"] * (line.kind == "confirmation") + ["validity fix"] * (
-            line.kind == "validity_fix"
-        )
-        notes += words.marks(line)
+        role = {"confirmation": [f"seed {line.seed}"], "validity_fix": ["validity fix"]}
+        notes = role.get(line.kind, []) + words.marks(line)
         text = one_line(line.hypothesis, 72) + (f" [{', '.join(notes)}]" if notes else "")
         name = f"{'*' if line.selected else ' '} {line.id}"
         rows.append(
@@ -53,10 +51,10 @@ def table(view: Listing) -> str:
 
 def _cell(value: object) -> str:
     """A spreadsheet would run text that begins like a formula."""
+    if isinstance(value, bool):
+        return str(value).lower()
     if not isinstance(value, str):
-        return (
-            "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-        )
+        return "" if value is None else str(value)
     text = one_line(value)
     return f"'{text}" if text.lstrip('"').startswith(tuple("=+-@＝＋－＠")) else text
 
@@ -72,10 +70,8 @@ def as_csv(view: Listing) -> str:
     fields = (
         "id status metric score gain decision selected kind baseline_id seed code_ref comparison_id"
     )
-    names, tracked = (
-        [*fields.split(), "started_at", "finished_at", "hypothesis", "reason"],
-        _tracked(view),
-    )
+    names = [*fields.split(), "started_at", "finished_at", "hypothesis", "reason"]
+    tracked = _tracked(view)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_cell, [*names, "findings", *tracked]))

@@ -117,9 +117,8 @@ def _by_header(header: Line, options: Options) -> _Layout:
         raise bad_line(header.number, f"the column {twice[0]} appears twice", "Rename one.")
     for role, aliases in ROLES.items():
         found = (keys.index(alias) for alias in aliases if alias in keys)
-        if (
-            index := next((each for each in found if each not in roles.values()), None)
-        ) is not None:
+        index = next((each for each in found if each not in roles.values()), None)
+        if index is not None:
             roles.setdefault(role, index)
     if "status" not in roles:
         raise ZarError(

@@ -97,25 +97,17 @@ def time_in(value: object) -> str | None:
 
 def direction_in(word: str) -> Direction | None:
     word = word.strip().lower()
-    return (
-        "minimize"
-        if word.startswith(("low", "min"))
-        else "maximize"
-        if word.startswith(("high", "max"))
-        else None
-    )
+    if word.startswith(("low", "min")):
+        return "minimize"
+    return "maximize" if word.startswith(("high", "max")) else None
 
 
 def direction_by_name(metric: str) -> Direction | None:
     words = set(re.findall(r"[a-z][a-z0-9]*", metric.lower()))
     lower, higher = bool(words & set(_LOWER.split())), bool(words & set(_HIGHER.split()))
-    return (
-        None
-        if lower == higher or words & {"neg", "negative"}
-        else "minimize"
-        if lower
-        else "maximize"
-    )
+    if lower == higher or words & {"neg", "negative"}:
+        return None
+    return "minimize" if lower else "maximize"
 
 
 def votes(scored: Iterable[tuple[str, Decimal]]) -> dict[Direction, int]:

@@ -22,11 +22,9 @@ def next_version(snapshot: Snapshot, journal: Journal) -> bytes | None:
     entry, store = snapshot.entries.get(PROGRAM), snapshot.store
     if not entry or not entry.file or entry.state not in ("new", "behind"):
         return None
-    text, current, mark = (
-        files.content(store, PROGRAM),
-        journal.read(PROGRAM),
-        uncommitted_mark(store),
-    )
+    text = files.content(store, PROGRAM)
+    current = journal.read(PROGRAM)
+    mark = uncommitted_mark(store)
     if not isinstance(text, bytes):
         return None
     history = [oid for oid, _ in committed_versions(store, PROGRAM)] if current is not None else []

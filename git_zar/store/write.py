@@ -195,9 +195,8 @@ class Transaction:
         for name, data in recorded.items():
             for version in (data, *self._superseded(name)) if name in SINGLES else ():
                 with suppress(ZarError):
-                    if not journal.oid(
-                        key := version_name(version_key(name, version), blob_id(version))
-                    ):
+                    key = version_name(version_key(name, version), blob_id(version))
+                    if not journal.oid(key):
                         edits[key] = add(version)
         for name, path in self.logs.items():
             if path.stat().st_size > archive.JOURNAL_LIMIT:
@@ -250,13 +249,8 @@ class Transaction:
                 mirror.update(commits)
             marker.unlink(missing_ok=True)
         except (ZarError, OSError, KeyError, ValueError) as error:
-            store.warn(
-                warning(
-                    "note_failed",
-                    f"The note was not written: {error}",
-                    "Run `git zar notes rebuild`.",
-                )
-            )
+            message = f"The note was not written: {error}"
+            store.warn(warning("note_failed", message, "Run `git zar notes rebuild`."))
 
 
 @contextmanager
